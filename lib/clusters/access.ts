@@ -8,5 +8,7 @@ export interface ClusterAccess {
   fallbackTimeZone?: string;
   /** Our own clock, which must agree before a day closes. */
   now: () => number;
+  /** How long a poll waits before each further attempt, if not for the usual times. */
+  retryDelaysMs?: readonly number[];
   progress?: (text: string) => void;
 }
