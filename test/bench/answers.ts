@@ -4,34 +4,43 @@ import { parse } from 'csv-parse/sync';
 import { stringify } from 'csv-stringify/sync';
 import { buildSync } from 'esbuild';
 import { total } from '../../lib/base/collections.js';
-import { inTurn, measure, measureCommand, printResult, RUNS } from './measure.js';
-import { copyDay, DATE, datesUpTo, oneDay } from './stores.js';
+import { inTurn, measure, measureCommand, newFolder, printResult, RUNS } from './measure.js';
+import { copyDay, DATE, datesUpTo, reportOnce } from './stores.js';
 
 const YEAR = datesUpTo('2025-12-31', 365);
 const RANGE = ['--from', YEAR[0], '--to', YEAR.at(-1)];
-const SMALL_TABLES = ['summary', 'cost', 'jobs', 'capacity', 'leader_board'];
+/** A week of different days is repeated, so that no day has the rows of the one before. */
+const MODEL_DAYS = 7;
+const SMALL_TABLES = ['summary', 'cost', 'jobs', 'capacity', 'leader_board', 'queues', 'user_limits'];
 const QUESTIONS = [
   ['top', '--by', 'job', ...RANGE],
   ['top', '--by', 'team', ...RANGE],
   ['savings', ...RANGE],
+  ['page', ...RANGE],
+  ['page', '--team', 'team-7', ...RANGE],
+  ['page', '--month', '2025-12'],
   ['explain', '--team', 'team-7', '--month', '2025-12'],
   ['top', '--by', 'app', '--day', YEAR.at(-1)],
 ];
 
-/** The day comes from one poll, and `savings` looks for idle sessions only in days that were watched. */
+/** The days come from one poll, and `savings` looks for idle sessions only in days that were watched. */
 function markAsWatched(store) {
-  const path = join(store, `summary/day=${DATE}/default.csv`);
-  const [row] = parse(readFileSync(path), { columns: true });
-  writeFileSync(path, stringify([{ ...row, polls: 288, backfilled: 'false' }], { header: true }));
+  for (const date of datesUpTo(DATE, MODEL_DAYS)) {
+    const path = join(store, `summary/day=${date}/default.csv`);
+    const [row] = parse(readFileSync(path), { columns: true });
+    writeFileSync(path, stringify([{ ...row, polls: 288, backfilled: 'false' }], { header: true }));
+  }
 }
 
 /** Only the last `daysOfApps` days get the tables that grow with the apps. */
-async function yearOf(appsPerDay, daysOfApps) {
-  const source = await oneDay({ users: 2000, appsPerDay, hasOwnJobs: true });
+export async function yearOf(appsPerDay, daysOfApps) {
+  const { run, stop } = await reportOnce({ days: MODEL_DAYS, users: 2000, appsPerDay, hasOwnJobs: true });
+  const { store: source } = await run().finally(stop);
   markAsWatched(source);
-  const { store } = copyDay(source, ['usage'], YEAR.slice(-14));
-  copyDay(source, ['apps', 'app_cost'], YEAR.slice(-daysOfApps), store);
-  copyDay(source, SMALL_TABLES, YEAR, store);
+  const store = newFolder();
+  copyDay(source, ['usage'], YEAR.slice(-14), store, 'default', MODEL_DAYS);
+  copyDay(source, ['apps', 'app_cost'], YEAR.slice(-daysOfApps), store, 'default', MODEL_DAYS);
+  copyDay(source, SMALL_TABLES, YEAR, store, 'default', MODEL_DAYS);
   return store;
 }
 
@@ -46,7 +55,9 @@ const cpuOf = ({ cpuSeconds }) => `${cpuSeconds.toFixed(2)} s of CPU`;
 /** A year of 2,000 users and some 3,000 jobs, beside DuckDB's sum over the apps' files; then ten times the apps. */
 export async function answers() {
   const runs = Math.min(RUNS, 3);
-  const askAll = (store) => QUESTIONS.map((question) => () => measureCommand([...question, '--store', store]));
+  const out = (question) => (question[0] === 'page' ? ['--out', join(newFolder(), 'page.html')] : []);
+  const askAll = (store) =>
+    QUESTIONS.map((question) => () => measureCommand([...question, ...out(question), '--store', store]));
   const nameOf = (question) => question.filter((word) => !RANGE.includes(word)).join(' ');
 
   const store = await yearOf(20_000, YEAR.length);

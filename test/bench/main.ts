@@ -10,7 +10,6 @@ import { logGrowth, logs } from './logs.js';
 import { SEED, SUITES } from './measure.js';
 import { million } from './million.js';
 import { nodes } from './nodes.js';
-import { page } from './page.js';
 import { pricing } from './pricing.js';
 import { reports } from './reports.js';
 import { statements } from './statements.js';
@@ -33,7 +32,6 @@ const ALL = {
   answers,
   emrDiscovery,
   writers,
-  page,
 };
 
 console.log(`Node ${process.version}, ${cpus().length} cores of ${cpus()[0].model}, seed ${SEED}`);

@@ -1,4 +1,4 @@
-// Large stores for the benchmarks: one day that the product wrote, copied to as many dates as are needed.
+// Large stores for the benchmarks: days that the product wrote, copied to as many dates as are needed.
 import { cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { addDays, DAY_MS, HOUR_MS } from '../../lib/base/calendar.js';
@@ -67,22 +67,23 @@ function write(folder, key, text) {
 
 let copies = 0;
 
-/** Returns the new store and its keys. */
-export function copyDay(source, tables, dates, store = newFolder(), cluster = 'default') {
+/** The source's last `days` days take turns over the dates. Returns the new store and its keys. */
+export function copyDay(source, tables, dates, store = newFolder(), cluster = 'default', days = 1) {
   const numbersOf = (date) => `\n${date.split('-').map(Number)},`;
   const keys = [];
   // Each copy gets apps of its own, or it would count as a second name for one cluster.
   const epoch = String(JSON.parse(readFileSync(join(source, recordKey('default')), 'utf8')).epoch);
   copies++;
   for (const table of tables) {
-    const text = readFileSync(join(source, `${table}/day=${DATE}/default.csv`), 'latin1');
     for (const date of dates) {
+      const model = addDays(DATE, -(Math.abs((START - Date.parse(date)) / DAY_MS) % days));
+      const text = readFileSync(join(source, `${table}/day=${model}/default.csv`), 'latin1');
       const key = `${table}/day=${date}/${cluster}.csv`;
       const dated = text
-        .replaceAll(addDays(DATE, 1), '\0')
-        .replaceAll(DATE, date)
+        .replaceAll(addDays(model, 1), '\0')
+        .replaceAll(model, date)
         .replaceAll('\0', addDays(date, 1))
-        .replaceAll(numbersOf(DATE), numbersOf(date))
+        .replaceAll(numbersOf(model), numbersOf(date))
         .replaceAll('\ndefault,', `\n${cluster},`);
       write(store, key, dated.replaceAll(epoch, String(Date.parse(date) + copies)));
       keys.push(key);
