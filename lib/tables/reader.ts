@@ -1,9 +1,13 @@
+import type Papa from 'papaparse';
 import { UserError } from '../base/errors.js';
 import { type StoredDay, tableKey } from '../store/keys.js';
 import type { Store } from '../store/store.js';
-import { cleanText, csvLines } from './csv.js';
-import { RowParser, splitCells, UnreadableRow } from './row-parser.js';
+import { CellCache } from './cell-cache.js';
+import { cleanText, csvLines, originalText } from './csv.js';
+import { type Field, fieldsOf, Line, UnreadableRow } from './line.js';
 import type { StoredRow, TableInfo } from './table.js';
+
+const LINE_FEED = 0x0a;
 
 export class DamagedFileError extends UserError {
   constructor(store: Store, table: TableInfo, day: StoredDay, problem: string) {
@@ -30,75 +34,122 @@ export interface ReadOptions<Row, Name extends keyof Row> {
   while?: (row: Pick<Row, Name>) => boolean;
 }
 
+/** Makes a row of a line. The reading stops at the first line of which it makes none. */
+export type RowMaker<Row> = (line: Line) => Row | undefined;
+
+let parsing: Promise<{ papa: typeof Papa; cache: CellCache }> | undefined;
+
+/** Papa Parse undoes the quoting, of a header or of one cell. It loads when the first file is read. */
+function loadParsing(): NonNullable<typeof parsing> {
+  parsing ??= import('papaparse').then(({ default: papa }) => ({
+    papa,
+    cache: new CellCache((cell) => originalText(cell.startsWith('"') ? (splitCells(papa, cell)[0] as string) : cell)),
+  }));
+  return parsing;
+}
+
+function splitCells(papa: typeof Papa, text: string): string[] {
+  const { data, errors } = new papa.Parser({ delimiter: ',', newline: '\n' }).parse(text, 0, false);
+  if (errors.length > 0) throw new UnreadableRow('a quotation mark is out of place');
+  return data[0] ?? [''];
+}
+
 /** Streams one file's rows in batches, of which there is at least one; none if there is no such file. */
-export async function* readBatches<T extends TableInfo, Name extends keyof StoredRow<T> = keyof StoredRow<T>>(
+export async function* makeBatches<Row>(
+  store: Store,
+  table: TableInfo,
+  day: StoredDay,
+  makeRow: RowMaker<Row>,
+  containing?: readonly string[],
+): AsyncGenerator<Row[]> {
+  const body = await store.stream(tableKey(table, day));
+  if (!body) return;
+  const { papa, cache } = await loadParsing();
+  const sought = containing && patternFor(containing);
+  let line: Line | undefined;
+  let lineNumber = 0;
+  let rest: Buffer = Buffer.alloc(0);
+  try {
+    for await (const chunk of body as AsyncIterable<Buffer>) {
+      const bytes = rest.length > 0 ? Buffer.concat([rest, chunk]) : chunk;
+      const searched = sought ? bytes.toString('latin1') : '';
+      const rows: Row[] = [];
+      let start = 0;
+      let found = sought ? -1 : 0;
+      // Our files have one record a line.
+      for (let end = bytes.indexOf(LINE_FEED); end >= 0; start = end + 1, end = bytes.indexOf(LINE_FEED, start)) {
+        lineNumber++;
+        if (!line) {
+          // An editor may have put a byte order mark before the header, and a carriage return after it.
+          const header = splitCells(papa, bytes.toString('utf8', 0, end).trim());
+          if (!fitsHeader(table, header)) throw new UnreadableRow("the header is not the table's");
+          line = new Line(table, header.length, cache);
+          continue;
+        }
+        if (sought && found < start) {
+          sought.lastIndex = start;
+          found = sought.exec(searched)?.index ?? bytes.length;
+        }
+        if (found > end || !line.moveTo(bytes, start, end)) continue;
+        const row = makeRow(line);
+        if (row === undefined) return yield rows;
+        rows.push(row);
+      }
+      rest = bytes.subarray(start);
+      yield rows;
+    }
+    if (rest.length === 0 && lineNumber > 0) return;
+    lineNumber++;
+    throw new UnreadableRow('it is cut off');
+  } catch (error) {
+    if (!(error instanceof UnreadableRow)) throw error;
+    const column = error.column ? `, column ${error.column}` : '';
+    throw new DamagedFileError(store, table, day, `line ${lineNumber}${column}: ${error.message}`);
+  }
+}
+
+/** Finds any of some texts as a file spells them, in the file's bytes taken one to a character. */
+function patternFor(texts: readonly string[]): RegExp {
+  const spelled = texts.map((text) => csvLines([[cleanText(text)]]).replace(/^"|"?\n$/g, ''));
+  const pattern = spelled.map((text) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')).join('|');
+  return new RegExp(Buffer.from(pattern).toString('latin1'), 'g');
+}
+
+/** As `makeBatches`, with rows that have the columns' own names. */
+export function readBatches<T extends TableInfo, Name extends keyof StoredRow<T> = keyof StoredRow<T>>(
   store: Store,
   table: T,
   day: StoredDay,
   { columns, containing, while: goesOn }: ReadOptions<StoredRow<T>, Name> = {},
 ): AsyncGenerator<Pick<StoredRow<T>, Name>[]> {
-  const body = await store.stream(tableKey(table, day));
-  if (!body) return;
-  const { default: papa } = await import('papaparse');
-  const sought = containing && patternFor(containing);
-  let parser: RowParser | undefined;
-  let line = 0;
-  let rest = '';
-  try {
-    for await (const chunk of body.setEncoding('utf8') as AsyncIterable<string>) {
-      // Our files have one record a line.
-      const text = rest + chunk;
-      const rows = [];
-      let start = 0;
-      let found = sought ? -1 : 0;
-      for (let end = text.indexOf('\n'); end >= 0; start = end + 1, end = text.indexOf('\n', start)) {
-        line++;
-        if (!parser) {
-          // An editor may have put a mark before the header.
-          const header = splitCells(papa, text.slice(0, end).trimStart());
-          if (!fitsHeader(table, header)) throw new UnreadableRow("the header is not the table's");
-          parser = new RowParser(papa, table, header.length, columns as readonly string[] | undefined);
-          continue;
-        }
-        if (sought && found < start) {
-          sought.lastIndex = start;
-          found = sought.exec(text)?.index ?? text.length;
-        }
-        const row = found > end ? undefined : (parser.parse(text, start, end) as Pick<StoredRow<T>, Name> | undefined);
-        if (!row) continue;
-        if (goesOn && !goesOn(row)) return yield rows;
-        rows.push(row);
-      }
-      rest = text.slice(start);
-      yield rows;
-    }
-    if (rest === '' && line > 0) return;
-    line++;
-    throw new UnreadableRow('it is cut off');
-  } catch (error) {
-    if (!(error instanceof UnreadableRow)) throw error;
-    const column = error.column ? `, column ${error.column}` : '';
-    throw new DamagedFileError(store, table, day, `line ${line}${column}: ${error.message}`);
-  }
+  const fields = Object.values<Field>(fieldsOf(table)).filter(({ name }) => columns?.includes(name as Name) ?? true);
+  // Rows that are copied from one object share its shape.
+  const blank: Record<string, unknown> = Object.fromEntries(fields.map(({ name }) => [name, undefined]));
+  const makeRow: RowMaker<Pick<StoredRow<T>, Name>> = (line) => {
+    const cells = { ...blank };
+    for (const field of fields) cells[field.name] = line.value(field);
+    const row = cells as Pick<StoredRow<T>, Name>;
+    return !goesOn || goesOn(row) ? row : undefined;
+  };
+  return makeBatches(store, table, day, makeRow, containing);
 }
 
-/** Finds any of some texts as a file spells them. */
-function patternFor(texts: readonly string[]): RegExp {
-  const spelled = texts.map((text) => csvLines([[cleanText(text)]]).replace(/^"|"?\n$/g, ''));
-  return new RegExp(spelled.map((text) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')).join('|'), 'g');
+/** Undefined if there is no batch, which means that there is no such file. */
+export async function joinBatches<Row>(batches: AsyncIterable<Row[]>): Promise<Row[] | undefined> {
+  const all = [];
+  for await (const rows of batches) all.push(rows);
+  // `flat` is many times slower.
+  return all[0]?.concat(...all.slice(1));
 }
 
 /** A small file's rows; undefined if there is no such file. */
-export async function readRows<T extends TableInfo, Name extends keyof StoredRow<T> = keyof StoredRow<T>>(
+export function readRows<T extends TableInfo, Name extends keyof StoredRow<T> = keyof StoredRow<T>>(
   store: Store,
   table: T,
   day: StoredDay,
   options?: ReadOptions<StoredRow<T>, Name>,
 ): Promise<Pick<StoredRow<T>, Name>[] | undefined> {
-  const batches = [];
-  for await (const rows of readBatches(store, table, day, options)) batches.push(rows);
-  // `flat` is many times slower.
-  return batches[0]?.concat(...batches.slice(1));
+  return joinBatches(readBatches(store, table, day, options));
 }
 
 /** For a writer, a damaged file is as good as none: it is about to be replaced. */
