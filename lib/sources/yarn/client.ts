@@ -1,6 +1,8 @@
 import { pipeline, type Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
-import { Agent, type Dispatcher } from 'undici';
+import type { Dispatcher } from 'undici';
+import request from 'undici/lib/api/api-request.js';
+import Agent from 'undici/lib/dispatcher/agent.js';
 import { UserError } from '../../base/errors.js';
 import { apiRoots } from '../../settings/address.js';
 import type { Cluster } from '../../settings/settings.js';
@@ -119,7 +121,7 @@ export class ResourceManagerClient {
       url.searchParams.set(name, value);
     }
     const configured = this.isConfigured(root);
-    const response = await (configured ? this.ownAgent : this.strangerAgent).request({
+    const response = await request.call(configured ? this.ownAgent : this.strangerAgent, {
       origin: url.origin,
       path: url.pathname + url.search,
       method: 'GET',

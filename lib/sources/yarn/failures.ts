@@ -1,4 +1,4 @@
-import { errors } from 'undici';
+import errors from 'undici/lib/core/errors.js';
 import { UserError } from '../../base/errors.js';
 import { JsonLimitError } from './json-reader.js';
 
