@@ -18,7 +18,6 @@ export class AppList {
   private readonly idStarts: string[] = [];
   private readonly idNumbers: number[] = [];
   private readonly states: number[] = [];
-  private readonly sharedStarts = new Map<string, string>();
 
   get size(): number {
     return this.states.length;
@@ -32,13 +31,12 @@ export class AppList {
       while (column.length < place) column.push(0);
       column.push(used[resource] as number);
     }
-    const [, start = id, number = NO_NUMBER] = NUMBERED_ID.exec(id) ?? [];
-    if (!this.sharedStarts.has(start)) {
-      const copy = detached(start);
-      this.sharedStarts.set(copy, copy);
-    }
-    this.idStarts.push(this.sharedStarts.get(start) as string);
-    this.idNumbers.push(Number(number));
+    const parts = NUMBERED_ID.exec(id);
+    const start = parts?.[1] ?? id;
+    // Nearly every id starts as the one before it does, and then they share that text.
+    const lastStart = this.idStarts.at(-1);
+    this.idStarts.push(start === lastStart ? lastStart : detached(start));
+    this.idNumbers.push(parts ? Number(parts[2]) : NO_NUMBER);
     this.states.push(2 * OUTCOMES.indexOf(outcome) + Number(spansDays));
     return place;
   }

@@ -1,6 +1,6 @@
 import type { Day } from '../base/calendar.js';
 import { parseJson } from '../base/json.js';
-import { type Amounts, MEMORY, VCORES } from '../base/resources.js';
+import { type Amounts, amountsOf } from '../base/resources.js';
 import type { AppDay } from '../ledger/day.js';
 import { hasEnded } from '../ledger/poll.js';
 import type { StoredDay } from '../store/keys.js';
@@ -31,13 +31,9 @@ function outcomeOf(state: string, finalStatus: string, hasFinished: boolean): Ou
   return hasFinished ? 'succeeded' : 'running';
 }
 
-/** The table's times are cut to the second, and so are these. An app that ends at midnight ends in the day before. */
-function timesInDay(
-  day: Day,
-  started: number,
-  finished: number | undefined,
-): Pick<AppUse, 'startedInDay' | 'endedInDay'> {
-  return { startedInDay: started >= day.start, endedInDay: finished !== undefined && finished < day.end + 1000 };
+/** The table's times are cut to the second, and so is this. An app that ends at midnight ends in the day before. */
+function endsIn(day: Day, finished: number | undefined): boolean {
+  return finished !== undefined && finished < day.end + 1000;
 }
 
 /** From the ledger, sparing a day that is being measured a second reading of its own table. */
@@ -50,7 +46,8 @@ export function useOf({ app, queue, used, byQueue = [{ queue, used, hourly: [] }
     type: storedText(app.type),
     tags: storedText(app.tags),
     outcome: outcomeOf(app.state, app.finalStatus, finished !== undefined),
-    ...timesInDay(day, app.started, finished),
+    startedInDay: app.started >= day.start,
+    endedInDay: endsIn(day, finished),
     queues: byQueue.map((share) => ({ queue: storedText(share.queue), used: share.used })),
   };
 }
@@ -75,7 +72,7 @@ const COLUMNS = [
 export async function* readAppUses(store: Store, stored: StoredDay, day: Day): AsyncGenerator<AppUse[]> {
   for await (const rows of readBatches(store, appsTable, stored, { columns: COLUMNS })) {
     yield rows.map((row) => {
-      const used = { [MEMORY]: row.used_MB_seconds, [VCORES]: row.used_vcore_seconds, ...row.used_other_seconds };
+      const used = Object.assign(amountsOf(row.used_MB_seconds, row.used_vcore_seconds), row.used_other_seconds);
       const queues = queuesOf(row.queue, used, row.earlier_queues);
       if (!queues) {
         throw new DamagedFileError(store, appsTable, stored, `the use of ${row.application_id} does not add up`);
@@ -88,7 +85,8 @@ export async function* readAppUses(store: Store, stored: StoredDay, day: Day): A
         type: row.application_type,
         tags: row.tags,
         outcome: outcomeOf(row.state, row.final_status, finished !== undefined),
-        ...timesInDay(day, Date.parse(row.started_time), finished),
+        startedInDay: Date.parse(row.started_time) >= day.start,
+        endedInDay: endsIn(day, finished),
         queues,
       };
     });
@@ -97,7 +95,8 @@ export async function* readAppUses(store: Store, stored: StoredDay, day: Day): A
 
 /** What is not in an earlier queue is in the last. Undefined if any part is not a count of seconds. */
 function queuesOf(queue: string, used: Amounts, earlierCell: string): AppUse['queues'] | undefined {
-  const earlier = earlierCell === '' ? {} : parseJson(earlierCell);
+  if (earlierCell === '') return isCount(used) ? [{ queue, used }] : undefined;
+  const earlier = parseJson(earlierCell);
   if (!earlier) return undefined;
   const queues = Object.entries(earlier).map(([path, part]) => ({
     queue: storedText(path),
@@ -107,8 +106,10 @@ function queuesOf(queue: string, used: Amounts, earlierCell: string): AppUse['qu
     for (const [resource, seconds] of Object.entries(part.used)) used[resource] = (used[resource] ?? 0) - seconds;
   }
   queues.push({ queue, used });
-  const isSound = queues.every((part) =>
-    Object.values(part.used).every((seconds) => Number.isInteger(seconds) && seconds >= 0),
-  );
-  return isSound ? queues : undefined;
+  return queues.every((part) => isCount(part.used)) ? queues : undefined;
+}
+
+function isCount(used: Amounts): boolean {
+  for (const resource in used) if (!Number.isInteger(used[resource]) || (used[resource] as number) < 0) return false;
+  return true;
 }

@@ -18,14 +18,19 @@ export interface PricedDay {
   charges: DayCharges | undefined;
 }
 
+/** An account that still takes apps. Its jobs go by name and type of app. */
+interface OpenAccount extends Omit<Account, 'jobs'> {
+  jobs: Map<string, JobAccount>;
+}
+
 /** Prices one day of one cluster. Its apps may come from the ledger or from the stored table. */
 export class DayPricer {
   readonly terms: Terms;
   private readonly teams: Teams;
   private readonly apps = new AppList();
-  private readonly accounts: Account[] = [];
-  /** By team, user and queue. */
-  private readonly index = new Map<string, Map<string, Map<string, Account>>>();
+  private readonly accounts: OpenAccount[] = [];
+  /** By queue, team and user. */
+  private readonly index = new Map<string, Map<string, Map<string, OpenAccount>>>();
 
   constructor(
     readonly list: PriceList | undefined,
@@ -43,7 +48,8 @@ export class DayPricer {
 
   addApp(app: AppUse): void {
     const { outcome, startedInDay, endedInDay, queues } = app;
-    for (const [index, { queue, used }] of queues.entries()) {
+    for (const share of queues) {
+      const { queue, used } = share;
       const { team, user } = this.teams.payerOf(app, queue);
       const account = this.jobAccountOf(this.accountOf(team, user, queue), jobOf(app, user, this.terms.jobs), app.type);
       const { row, apps } = account;
@@ -54,8 +60,8 @@ export class DayPricer {
         account.largestApp = this.apps.size;
       }
       if (outcome === 'failed') row.failedMemorySeconds += memorySeconds;
-      if (index === 0 && startedInDay) row.runs++;
-      if (index === queues.length - 1) {
+      if (share === queues[0] && startedInDay) row.runs++;
+      if (share === queues.at(-1)) {
         row.apps++;
         if (endedInDay && outcome === 'failed') row.failedRuns++;
         if (endedInDay && outcome === 'killed') row.killedRuns++;
@@ -67,7 +73,7 @@ export class DayPricer {
   /** The jobs, as on a day that has no price. */
   unpriced(): PricedDay {
     return {
-      jobs: this.sortedAccounts().flatMap(({ jobs }) => [...jobs.values()].map(({ row }) => row)),
+      jobs: this.sortedAccounts().flatMap(({ jobs }) => jobs.map(({ row }) => row)),
       charges: undefined,
     };
   }
@@ -90,27 +96,42 @@ export class DayPricer {
   }
 
   private sortedAccounts(): Account[] {
-    for (const account of this.accounts) account.jobs = new Map([...account.jobs].sort(([a], [b]) => compare(a, b)));
-    return this.accounts.sort(comparePayees);
+    const accounts = this.accounts.map(({ team, user, queue, jobs }): Account => {
+      const keys = [...jobs.keys()].sort(compare);
+      return { team, user, queue, jobs: keys.map((key) => jobs.get(key) as JobAccount) };
+    });
+    return accounts.sort(comparePayees);
   }
 
-  private accountOf(team: string, user: string, queue: string): Account {
-    const known = this.index.get(team)?.get(user)?.get(queue);
+  private accountOf(team: string, user: string, queue: string): OpenAccount {
+    const known = this.index.get(queue)?.get(team)?.get(user);
     if (known) return known;
-    const account: Account = { team, user: detached(user), queue: detached(queue), jobs: new Map() };
-    const users = entryOf(this.index, team, () => new Map());
-    entryOf(users, account.user, () => new Map()).set(account.queue, account);
+    const account: OpenAccount = { team, user: detached(user), queue: detached(queue), jobs: new Map() };
+    const teams = entryOf(this.index, account.queue, () => new Map());
+    entryOf(teams, team, () => new Map()).set(account.user, account);
     this.accounts.push(account);
     return account;
   }
 
-  private jobAccountOf({ team, user, queue, jobs }: Account, name: string, appType: string): JobAccount {
+  private jobAccountOf({ team, user, queue, jobs }: OpenAccount, name: string, appType: string): JobAccount {
     const key = `${name}\n${appType}`;
     const known = jobs.get(key);
     if (known) return known;
-    const [job, type] = [detached(name), detached(appType)];
-    const counts = { apps: 0, runs: 0, failedRuns: 0, killedRuns: 0, failedMemorySeconds: 0 };
-    const row = { team, user, queue, job, type, ...counts, used: {}, largestApp: undefined, charge: undefined };
+    const row: JobRow = {
+      team,
+      user,
+      queue,
+      job: detached(name),
+      type: detached(appType),
+      apps: 0,
+      runs: 0,
+      failedRuns: 0,
+      killedRuns: 0,
+      failedMemorySeconds: 0,
+      used: {},
+      largestApp: undefined,
+      charge: undefined,
+    };
     return entryOf(jobs, detached(key), () => ({ row, apps: [], largestApp: -1 }));
   }
 }

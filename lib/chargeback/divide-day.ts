@@ -18,7 +18,7 @@ export interface JobAccount {
 
 /** One person's jobs for one team in one queue. */
 export interface Account extends Pick<Payee, 'team' | 'user' | 'queue'> {
-  jobs: Map<string, JobAccount>;
+  jobs: readonly JobAccount[];
 }
 
 export interface DayCharges {
@@ -39,7 +39,8 @@ export interface DivisionRules {
 }
 
 /** A row of `cost` before rounding. */
-interface Unrounded extends Account {
+interface Unrounded {
+  account: Account;
   failed: bigint;
   killed: bigint;
   rest: bigint;
@@ -61,117 +62,140 @@ export function divideDay(
   tariff: Tariff,
   rules: DivisionRules,
 ): { jobs: JobRow[]; charges: DayCharges } {
-  const { currency, priceList } = rules;
   const { rows, denominator, markUp } = withLeftovers(
     accounts.map((account) => ownCost(account, apps, tariff)),
     tariff,
     rules,
   );
-  const [costOfApp, idleOfApp] = [new BigInt64Array(apps.size), new BigInt64Array(apps.size)];
-  const jobs: JobRow[] = [];
-
-  /** Divides a rounded amount among sets of apps. Its idle part follows the cost, so it never passes it. */
-  const divide = (members: number[][], cost: bigint, idle: bigint): [cost: bigint[], idle: bigint[]] => {
-    const costs = roundTogether(
-      members.map((some) => tariff.costOf(some) * markUp),
-      denominator,
+  const division = new Division(apps, tariff, rules, denominator, markUp);
+  const cost = roundRows(rows, denominator).map(([row, rowCost]) => division.chargeRow(row, rowCost));
+  const jobs = accounts.flatMap((account) => account.jobs);
+  return {
+    jobs: jobs.map(({ row }) => row),
+    charges: {
       cost,
-    );
-    return [
-      costs,
-      idle > 0n
-        ? roundTogether(
-            costs.map((each) => each * idle),
-            cost,
-            idle,
-          )
-        : [],
-    ];
+      appCosts: { [Symbol.iterator]: () => division.appCosts(jobs) },
+      restsOnVcores: tariff.restsOnVcores ?? false,
+    },
   };
+}
 
-  const cost = roundRows(rows, denominator).map(([row, rowCost]): CostRow => {
-    const parts = roundTogether([row.failed, row.killed, row.rest, row.idle, row.startUp], denominator, rowCost);
+/** Hands each rounded row of `cost` down to its jobs, whose rows get their charge, and on to their apps. */
+class Division {
+  private readonly costOfApp: BigInt64Array;
+  private readonly idleOfApp: BigInt64Array;
+
+  constructor(
+    private readonly apps: AppList,
+    private readonly tariff: Tariff,
+    private readonly rules: DivisionRules,
+    private readonly denominator: bigint,
+    private readonly markUp: bigint,
+  ) {
+    this.costOfApp = new BigInt64Array(apps.size);
+    this.idleOfApp = new BigInt64Array(apps.size);
+  }
+
+  chargeRow({ account, failed, killed, rest, idle, startUp }: Unrounded, cost: bigint): CostRow {
+    const { team, user, queue, jobs } = account;
+    const parts = roundTogether([failed, killed, rest, idle, startUp], this.denominator, cost);
     const [failedCost = 0n, killedCost = 0n, , idleCost = 0n, startUpCost = 0n] = parts;
-    const sharedIdleCost = row.team === IDLE ? 0n : idleCost + startUpCost;
-    const ofRow = [...row.jobs.values()];
-    const [jobCosts, jobIdles] = divide(
-      ofRow.map((job) => job.apps),
-      rowCost,
+    const sharedIdleCost = team === IDLE ? 0n : idleCost + startUpCost;
+    const { costs, idles } = this.divide(
+      jobs.map((job) => job.apps),
+      cost,
       sharedIdleCost,
     );
     const used: Amounts = {};
-    for (const [index, job] of ofRow.entries()) {
-      const charge = {
-        cost: jobCosts[index] ?? 0n,
-        sharedIdleCost: jobIdles[index] ?? 0n,
-        failedCost: 0n,
-        killedCost: 0n,
-        largestAppCost: 0n,
-        currency,
-      };
-      const [appCosts, appIdles] = divide(
-        job.apps.map((app) => [app]),
-        charge.cost,
-        charge.sharedIdleCost,
-      );
-      for (const [member, app] of job.apps.entries()) {
-        costOfApp[app] = appCosts[member] ?? 0n;
-        idleOfApp[app] = appIdles[member] ?? 0n;
-        if (app === job.largestApp) charge.largestAppCost = appCosts[member] ?? 0n;
-        const outcome = apps.outcomeOf(app);
-        const ownCost = (appCosts[member] ?? 0n) - (appIdles[member] ?? 0n);
-        if (outcome === 'failed') charge.failedCost += ownCost;
-        if (outcome === 'killed') charge.killedCost += ownCost;
-      }
-      jobs.push({ ...job.row, charge });
+    for (const [index, job] of jobs.entries()) {
+      job.row.charge = this.chargeJob(job, costs[index] ?? 0n, idles[index] ?? 0n);
       addAmounts(used, job.row.used);
     }
-    const payee = {
-      team: row.team,
-      user: row.user,
-      queue: row.queue,
-      apps: total(ofRow.map((job) => job.row.apps)),
-      used,
-    };
     return {
-      ...payee,
-      cost: rowCost,
+      team,
+      user,
+      queue,
+      apps: total(jobs.map((job) => job.row.apps)),
+      used,
+      cost,
       failedCost,
       killedCost,
       sharedIdleCost,
       startUpCost,
-      billState: tariff.billState,
-      currency,
-      basis: tariff.basis,
-      priceList,
-      group: rules.group,
+      billState: this.tariff.billState,
+      currency: this.rules.currency,
+      basis: this.tariff.basis,
+      priceList: this.rules.priceList,
+      group: this.rules.group,
     };
-  });
+  }
 
-  function* appCosts(): Generator<AppCostRow> {
+  *appCosts(jobs: readonly JobAccount[]): Generator<AppCostRow> {
     // A reader that follows apps over midnight needs only the start of the file.
     for (const spansDays of [true, false]) {
-      for (const { row, apps: places } of accounts.flatMap((account) => [...account.jobs.values()])) {
-        const { team, user, queue, job } = row;
-        for (const app of places) {
-          if (apps.spansDays(app) !== spansDays) continue;
-          const [id, outcome] = [apps.idOf(app), apps.outcomeOf(app)];
-          const [cost = 0n, sharedIdleCost = 0n] = [costOfApp[app], idleOfApp[app]];
-          yield { id, team, user, queue, job, cost, sharedIdleCost, currency, outcome, spansDays };
-        }
+      for (const { row, apps } of jobs) {
+        for (const app of apps) if (this.apps.spansDays(app) === spansDays) yield this.appCost(row, app);
       }
     }
   }
-  const restsOnVcores = tariff.restsOnVcores ?? false;
-  return { jobs, charges: { cost, appCosts: { [Symbol.iterator]: appCosts }, restsOnVcores } };
+
+  private appCost({ team, user, queue, job }: JobRow, app: number): AppCostRow {
+    return {
+      id: this.apps.idOf(app),
+      team,
+      user,
+      queue,
+      job,
+      cost: this.costOfApp[app] ?? 0n,
+      sharedIdleCost: this.idleOfApp[app] ?? 0n,
+      currency: this.rules.currency,
+      outcome: this.apps.outcomeOf(app),
+      spansDays: this.apps.spansDays(app),
+    };
+  }
+
+  private chargeJob({ apps, largestApp }: JobAccount, cost: bigint, sharedIdleCost: bigint): JobRow['charge'] {
+    const { currency } = this.rules;
+    const charge = { cost, sharedIdleCost, failedCost: 0n, killedCost: 0n, largestAppCost: 0n, currency };
+    const { costs, idles } = this.divide(
+      apps.map((app) => [app]),
+      cost,
+      sharedIdleCost,
+    );
+    apps.forEach((app, member) => {
+      const appCost = costs[member] ?? 0n;
+      const appIdle = idles[member] ?? 0n;
+      this.costOfApp[app] = appCost;
+      this.idleOfApp[app] = appIdle;
+      if (app === largestApp) charge.largestAppCost = appCost;
+      const outcome = this.apps.outcomeOf(app);
+      if (outcome === 'failed') charge.failedCost += appCost - appIdle;
+      if (outcome === 'killed') charge.killedCost += appCost - appIdle;
+    });
+    return charge;
+  }
+
+  /** Divides a rounded amount among sets of apps. Its idle part follows the cost, so it never passes it. */
+  private divide(members: number[][], cost: bigint, idle: bigint): { costs: bigint[]; idles: bigint[] } {
+    const exact = members.map((some) => this.tariff.costOf(some) * this.markUp);
+    const costs = roundTogether(exact, this.denominator, cost);
+    if (idle <= 0n) return { costs, idles: [] };
+    const exactIdles = costs.map((each) => each * idle);
+    return { costs, idles: roundTogether(exactIdles, cost, idle) };
+  }
 }
 
 function ownCost(account: Account, apps: AppList, tariff: Tariff): Unrounded {
-  const all = [...account.jobs.values()].flatMap((job) => job.apps);
-  const [failed = 0n, killed = 0n] = (['failed', 'killed'] as const).map((outcome) =>
-    tariff.costOf(all.filter((app) => apps.outcomeOf(app) === outcome)),
-  );
-  return { ...account, failed, killed, rest: tariff.costOf(all) - failed - killed, idle: 0n, startUp: 0n };
+  const byOutcome: Record<'failed' | 'killed' | 'rest', number[]> = { failed: [], killed: [], rest: [] };
+  for (const job of account.jobs) {
+    for (const app of job.apps) {
+      const outcome = apps.outcomeOf(app);
+      byOutcome[outcome === 'failed' || outcome === 'killed' ? outcome : 'rest'].push(app);
+    }
+  }
+  const { costOf } = tariff;
+  const { failed, killed, rest } = byOutcome;
+  return { account, failed: costOf(failed), killed: costOf(killed), rest: costOf(rest), idle: 0n, startUp: 0n };
 }
 
 /** Gives somebody what no known app held. `markUp` turns an app's own cost into its charge, over `denominator`. */
@@ -188,23 +212,26 @@ function withLeftovers(
   // Sharing in proportion divides by the cost of all use, so everything else is multiplied by it.
   const scale = isShared ? inUse : 1n;
   const rows = own.map((row) => ({
-    ...row,
+    account: row.account,
     failed: row.failed * scale,
     killed: row.killed * scale,
     rest: row.rest * scale,
     idle: isShared ? exactOf(row) * idle : 0n,
     startUp: isShared ? exactOf(row) * startUp : 0n,
   }));
-  const nothing = { user: '', queue: '', jobs: new Map(), failed: 0n, killed: 0n, rest: 0n, idle: 0n, startUp: 0n };
-  if (!isPartial && !isShared) rows.push({ ...nothing, team: owner ?? IDLE, idle });
+  if (!isPartial && !isShared) rows.push(leftover(owner ?? IDLE, '', { idle }));
   // No app can have run while the cluster was starting, so that time is known even on a partial day.
-  if (startUp > 0n && !isShared) rows.push({ ...nothing, team: owner ?? IDLE, queue: START_UP, startUp });
-  if (isPartial || unmeasured > 0n) rows.push({ ...nothing, team: UNMEASURED, rest: unmeasured * scale });
+  if (startUp > 0n && !isShared) rows.push(leftover(owner ?? IDLE, START_UP, { startUp }));
+  if (isPartial || unmeasured > 0n) rows.push(leftover(UNMEASURED, '', { rest: unmeasured * scale }));
   return {
-    rows: rows.sort(comparePayees),
+    rows: rows.sort((a, b) => comparePayees(a.account, b.account)),
     denominator: tariff.denominator * scale,
     markUp: isShared ? inUse + idle + startUp : 1n,
   };
+}
+
+function leftover(team: string, queue: string, { rest = 0n, idle = 0n, startUp = 0n }): Unrounded {
+  return { account: { team, user: '', queue, jobs: [] }, failed: 0n, killed: 0n, rest, idle, startUp };
 }
 
 function exactOf({ failed, killed, rest, idle, startUp }: Unrounded): bigint {
@@ -212,7 +239,7 @@ function exactOf({ failed, killed, rest, idle, startUp }: Unrounded): bigint {
 }
 
 function roundRows(rows: readonly Unrounded[], denominator: bigint): [Unrounded, bigint][] {
-  const byTeam = groupBy(rows, (row) => row.team);
+  const byTeam = groupBy(rows, (row) => row.account.team);
   const teams = [...byTeam.values()];
   const exactTeams = teams.map((members) => sum(members.map(exactOf)));
   const teamCosts = roundTogether(exactTeams, denominator, divideRounded(sum(exactTeams), denominator));

@@ -15,9 +15,10 @@ export interface Payer {
 
 /** What is settled by a user and a queue, so that only tags are looked at for each app. Rules go by position. */
 interface Candidates {
-  fits: (rule: number) => boolean;
+  byUser: ReadonlySet<number>;
+  byQueue: ReadonlySet<number>;
   firstWithoutTags: number;
-  firstByTagPattern: Map<readonly number[], number>;
+  firstByTagPattern: Map<readonly number[], number> | undefined;
 }
 
 export function compareTeams(a: string, b: string): number {
@@ -65,6 +66,7 @@ export class Teams {
   private readonly queues: Condition;
   private readonly tags: PatternIndex<number> | undefined;
   private readonly catchAll: number;
+  /** By queue, then name. */
   private readonly byAccount = new Map<string, Map<string, Candidates>>();
   private readonly byPerson = new Map<string, Map<string, Candidates>>();
 
@@ -88,15 +90,10 @@ export class Teams {
     let first = candidates.firstWithoutTags;
     if (this.tags && app.tags) {
       for (const tag of app.tags.toLowerCase().split(',')) {
-        for (const rules of this.tags.find(tag.trim())) {
-          first = Math.min(
-            first,
-            entryOf(candidates.firstByTagPattern, rules, () => rules.find(candidates.fits) ?? NO_RULE),
-          );
-        }
+        for (const rules of this.tags.find(tag.trim())) first = Math.min(first, this.firstOf(rules, candidates));
       }
     }
-    const rule = this.rules[first];
+    const rule = first === NO_RULE ? undefined : this.rules[first];
     if (rule) this.used.add(rule);
     return { team: rule?.name ?? UNASSIGNED, user: person ?? app.user };
   }
@@ -112,22 +109,30 @@ export class Teams {
   }
 
   private candidatesOf(person: string | undefined, account: string, queue: string): Candidates {
-    const byName = person ? this.byPerson : this.byAccount;
-    const known = byName.get(person ?? account)?.get(queue);
+    const index = person ? this.byPerson : this.byAccount;
+    const known = index.get(queue)?.get(person ?? account);
     if (known) return known;
-    const byQueueName = entryOf(byName, detached(person ?? account), () => new Map());
-    return entryOf(byQueueName, detached(queue), () => {
-      const byUser = person ? this.people.passedBy(person.toLowerCase()) : this.accounts.passedBy(account);
-      const byQueue = this.queues.passedBy(queue);
-      const fits = (rule: number): boolean =>
-        (!this.rules[rule]?.users || byUser.has(rule)) && (!this.rules[rule]?.queues || byQueue.has(rule));
-      let firstWithoutTags = this.catchAll;
-      for (const passed of [byUser, byQueue]) {
-        for (const rule of passed) {
-          if (rule < firstWithoutTags && !this.rules[rule]?.tags && fits(rule)) firstWithoutTags = rule;
-        }
+    const byUser = person ? this.people.passedBy(person.toLowerCase()) : this.accounts.passedBy(account);
+    const byQueue = this.queues.passedBy(queue);
+    const candidates: Candidates = { byUser, byQueue, firstWithoutTags: this.catchAll, firstByTagPattern: undefined };
+    for (const passed of [byUser, byQueue]) {
+      for (const rule of passed) {
+        if (rule < candidates.firstWithoutTags && !this.rules[rule]?.tags && this.fits(rule, candidates))
+          candidates.firstWithoutTags = rule;
       }
-      return { fits, firstWithoutTags, firstByTagPattern: new Map() };
-    });
+    }
+    entryOf(index, detached(queue), () => new Map()).set(detached(person ?? account), candidates);
+    return candidates;
+  }
+
+  /** The first of one tag pattern's rules that fits the user and the queue too. */
+  private firstOf(rules: readonly number[], candidates: Candidates): number {
+    candidates.firstByTagPattern ??= new Map();
+    const find = (): number => rules.find((rule) => this.fits(rule, candidates)) ?? NO_RULE;
+    return entryOf(candidates.firstByTagPattern, rules, find);
+  }
+
+  private fits(rule: number, { byUser, byQueue }: Candidates): boolean {
+    return (!this.rules[rule]?.users || byUser.has(rule)) && (!this.rules[rule]?.queues || byQueue.has(rule));
   }
 }

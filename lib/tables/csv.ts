@@ -5,7 +5,7 @@ import type { Cell, Column, ColumnInfo, FileScope, Table, TableInfo } from './ta
 /** Athena's CSV reader must have an escape character. It gets this private-use one, which no cell ever holds. */
 export const UNUSED_ESCAPE = '\uE000';
 
-const ROWS_PER_PIECE = 2000;
+const ROWS_PER_PIECE = 500;
 /** Printable ASCII with no comma, quote or semicolon, which does not start like a formula. */
 const PLAIN_TEXT = /^[\w(*][ !#-+\--:<-~]*$/;
 /** What would break a line, or turn the text around it backwards. */
@@ -39,11 +39,16 @@ export function csvHeader(table: Pick<TableInfo, 'columns'>): string {
 }
 
 export function csvRows<Row>({ columns }: Table<Row>, rows: readonly Row[], scope: FileScope): string {
+  const values: (Cell | undefined)[] = columns.map(() => undefined);
   const cells = columns.map(() => '');
   const lines = rows.map((row) => {
     for (let index = 0; index < columns.length; index++) {
       const column = columns[index] as Column<Row>;
-      cells[index] = formatCell(column, column.cell(row, scope), scope);
+      const value = column.cell(row, scope);
+      // Most cells repeat the one above them.
+      if (value === values[index]) continue;
+      values[index] = value;
+      cells[index] = formatCell(column, value, scope);
     }
     return cells.join(',');
   });
