@@ -54,8 +54,10 @@ export async function takePoll(task: ClusterTask, { final = false }: { final?: b
   ]);
   const record = stored?.record;
   const client = new ResourceManagerClient(cluster, await loadCredentials(cluster));
-  const poll = await withActiveManager(client, (manager) =>
-    preparePoll(task, record, client, manager, { final, isWriter }),
+  const poll = await withActiveManager(
+    client,
+    (manager) => preparePoll(task, record, client, manager, { final, isWriter }),
+    task.retryDelaysMs,
   ).finally(() => client.close());
   const { header, stats } = poll;
   const rm = client.addresses.flatMap((roots) => roots.slice(0, 1).map((root) => root.origin + root.pathname));

@@ -19,13 +19,14 @@ export interface ActiveManager {
 export async function withActiveManager<T>(
   client: ResourceManagerClient,
   work: (manager: ActiveManager) => Promise<T>,
+  retryDelaysMs: readonly number[] = RETRY_DELAYS_MS,
 ): Promise<T> {
   let addresses = client.addresses;
   for (let attempt = 0; ; attempt++) {
     try {
       return await work(await findActive(client, addresses));
     } catch (error) {
-      const delay = RETRY_DELAYS_MS[attempt];
+      const delay = retryDelaysMs[attempt];
       if (!(error instanceof ResourceManagerError && error.details.transient) || delay === undefined) throw error;
       const { redirect } = error.details;
       // A failover in mid-poll has just said where to go.
