@@ -10,7 +10,7 @@ const WORTH_RETRYING = ['InternalFailure', 'InternalException', 'ThrottlingExcep
 
 export interface Bus {
   client: EventBridgeClient;
-  /** Or its ARN. */
+  /** The name or ARN of the bus. */
   name: string;
 }
 
@@ -22,7 +22,7 @@ export interface Announcement {
   reasons: string[];
   closed: boolean;
   bucket: string;
-  /** Each of the day's files, from the top of the bucket. */
+  /** The key of each of the day's files, relative to the bucket's root. */
   keys: string[];
 }
 

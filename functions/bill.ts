@@ -4,10 +4,10 @@ import { daysOfMonth } from '../lib/base/month.js';
 import type { Invocation } from './invocation.js';
 import type { RequestFields } from './request.js';
 
-/** Kept in hand for the delivery or the date that is under way. The next run goes on from there. */
+/** Time that is reserved for finishing the current delivery or date. The next run continues from there. */
 const SPARE_MS = 180_000;
 
-/** With no fields it is the hourly check. `force` or a `month` holds the days against the bill even if it has not changed. */
+/** With no fields, this is the hourly check. `force` or `month` reprices the days even if the bill has not changed. */
 export async function billAction(
   { month, force }: RequestFields,
   { store, log, now, remainingMs }: Invocation,

@@ -3,14 +3,17 @@ import { type BudgetAlert, sendAlerts } from '../lib/actions/budget-alerts.js';
 import { refreshBudgets } from '../lib/actions/refresh-month.js';
 import { DAY_MS } from '../lib/base/calendar.js';
 import { joinErrors, UserError } from '../lib/base/errors.js';
-import { readStandings } from '../lib/chargeback/budget/read-standings.js';
+import { readBudgetStatuses } from '../lib/chargeback/budget/read-statuses.js';
 import { BUDGET_ALERT } from '../lib/settings/budget-contract.js';
 import { EVENT_BUS_VARIABLE } from '../lib/settings/lambda-contract.js';
 import { type Bus, putEvents } from './announce.js';
 import { CLIENT_OPTIONS, type Invocation, requiredVariable } from './invocation.js';
 import type { RequestFields } from './request.js';
 
-/** A month's last days, and their bill, come in after its end. No older month is looked at, so a backfill alerts nobody. */
+/**
+ * The previous month is checked for this many days, because its last days and their bill arrive late. Older months are
+ * never checked, so a backfill sends no alerts.
+ */
 const LATE_DAYS = 7;
 
 type BudgetsAnswer = { keys: string[]; alerts: BudgetAlert[] };
@@ -21,7 +24,7 @@ export async function budgetsAction(_request: RequestFields, invocation: Invocat
   return checkBudgets(bus, invocation).finally(() => bus.client.destroy());
 }
 
-/** Sends the alerts that are due, and brings the budgets in the month's files up to date. One failure holds up nothing else. */
+/** Sends the alerts that are due, and updates the budgets in the month's files. One failure does not stop the rest. */
 export async function checkBudgets(bus: Bus, invocation: Invocation): Promise<BudgetsAnswer> {
   const { store, log, now } = invocation;
   const errors: UserError[] = [];
@@ -38,9 +41,9 @@ export async function checkBudgets(bus: Bus, invocation: Invocation): Promise<Bu
   const months = [now() - LATE_DAYS * DAY_MS, now()].map((time) => new Date(time).toISOString().slice(0, 7));
   for (const month of new Set(months)) {
     const check = async (): Promise<void> => {
-      const standings = await readStandings(store, month, now());
-      answer.alerts.push(...(await sendAlerts(invocation, month, standings, send).catch(noteError)));
-      answer.keys.push(...(await refreshBudgets(store, month, standings, now)));
+      const statuses = await readBudgetStatuses(store, month, now());
+      answer.alerts.push(...(await sendAlerts(invocation, month, statuses, send).catch(noteError)));
+      answer.keys.push(...(await refreshBudgets(store, month, statuses, now)));
     };
     await check().catch(noteError);
   }

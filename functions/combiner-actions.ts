@@ -21,9 +21,9 @@ const ACTIONS = {
   budgets: [],
 } as const;
 
-/** Files stay in the store, as an answer holds 6 MB at most. */
+/** The answer names the files instead of containing them, because Lambda limits an answer to 6 MB. */
 export interface CombinerAnswer {
-  /** Where the keys are. */
+  /** The address of the store that holds the keys. */
   store: string;
   keys: string[];
 }
@@ -73,7 +73,7 @@ async function writeStatement(request: RequestFields, { store, now }: Invocation
   if (request.reason !== undefined && !request.issue) throw new UserError('A "reason" goes with "issue": true.');
   const issued = request.issue ? await issueStatement({ store, now }, scope, request.reason) : undefined;
   let statement = issued?.statement;
-  // After an issue too, as the draft shows what has changed since the last revision.
+  // The draft is rewritten after issuing too, because it shows what has changed since the last revision.
   const draftKeys = await publishNewest(store, stampKey(scope.month, scope.cluster ?? '*'), now, async () => {
     const draft = await draftStatement(store, scope, now());
     if (!issued) statement = draft;

@@ -58,7 +58,7 @@ async function dispatching(
   const onVisit = (visit: Visit): void => {
     unsent.push(visit);
     visits++;
-    // Those that come while a call is under way share the next.
+    // Visits that become due during a call are sent together in the next call.
     sending = sending
       .then(() => putEvents(bus, VISIT_DUE, unsent.splice(0), ({ id }) => id))
       .catch((error) => {
@@ -70,7 +70,7 @@ async function dispatching(
   if (!outcome) return { visits };
   const { failures, ...counts } = outcome;
   for (const each of failures) log.warn('A cluster could not be looked at in EMR', each);
-  // The alarm also sounds when this is missing, as it is while discovery fails.
+  // The alarm also fires when this metric is missing, which happens while discovery fails.
   measure({ UnreadClusters: failures.length });
   log.info('Looked at EMR', { ...counts, visits });
   return { ...outcome, visits };

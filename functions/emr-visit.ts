@@ -18,7 +18,7 @@ export function isVisitEvent(event: unknown): boolean {
   return Object(event)['detail-type'] === VISIT_DUE;
 }
 
-/** A poll that fails does not fail the run: the log stands in for it, and the alarm tells if that fails too. */
+/** A failed poll does not fail the run. The cluster's log is read instead, and an alarm fires if that fails too. */
 export async function visitAction(
   task: StoreTask,
   discovery: Discovery | undefined,

@@ -15,16 +15,16 @@ import type { Invocation } from './invocation.js';
 
 const ATTEMPTS = 3;
 
-export interface Catalog {
+export interface GlueDatabase {
   client: GlueClient;
   database: string;
 }
 
 /**
- * Athena looks in a folder for every day of a table's range, so the range should begin with the first stored day.
- * The template begins it with the earliest day that there can be: until this has run, a query is slow but whole.
+ * Athena looks in a folder for every day of a table's range, so the range should begin with the first stored day. The
+ * template begins it with the earliest possible day, so until this has run, queries are slow but correct.
  */
-export async function moveFirstDay(catalog: Catalog, { store, log }: Invocation): Promise<void> {
+export async function moveFirstDay(catalog: GlueDatabase, { store, log }: Invocation): Promise<void> {
   for (let attempt = 1; ; attempt++) {
     try {
       return await moveOnce(catalog, store);
@@ -38,11 +38,11 @@ export async function moveFirstDay(catalog: Catalog, { store, log }: Invocation)
   }
 }
 
-async function moveOnce({ client, database: DatabaseName }: Catalog, store: Store): Promise<void> {
+async function moveOnce({ client, database: DatabaseName }: GlueDatabase, store: Store): Promise<void> {
   const answers = await Promise.all(
     TABLES.map((table) => client.send(new GetTableCommand({ DatabaseName, Name: csvTableName(table) }))),
   );
-  // After the tables are read, so that a run which has seen an earlier day meanwhile makes this one's update fail.
+  // This comes after reading the tables, so that our update fails if another run has set an earlier day meanwhile.
   const first = await firstStoredDay(store);
   for (const { Table } of answers) {
     const [from, to] = Table?.Parameters?.[DAY_RANGE_PARAMETER]?.split(',') ?? [];

@@ -34,7 +34,7 @@ export function handlerOf<Answer>(
 ): (event: unknown, context: LambdaContext) => Promise<Answer> {
   return async (event, context) => {
     const telemetry = openTelemetry(requiredVariable(NAME_VARIABLE), context.awsRequestId);
-    // A new one for each run. Open connections die while a function is frozen, and each would cost an attempt.
+    // Each run gets a new client, because open connections die while a function is frozen and each would waste a retry.
     const store = new S3Store(requiredVariable(STORE_VARIABLE));
     try {
       const remainingMs = (): number => context.getRemainingTimeInMillis();
@@ -42,7 +42,8 @@ export function handlerOf<Answer>(
     } catch (error) {
       telemetry.log.error('The run failed', { cause: messageOf(error) });
       if (!(error instanceof UserError)) throw error;
-      // Lambda prints all of an error. Its causes can quote a server's answer, and its stack helps nobody.
+      // Lambda prints the whole error. Its causes may quote a server's answer, and its stack trace does not help the
+      // user.
       throw Object.assign(new UserError(error.message), { stack: '' });
     } finally {
       store.close();

@@ -2,7 +2,7 @@ import { PRIOR_DAYS } from '../lib/actions/days.js';
 import { monthsToRefresh, refreshMonth } from '../lib/actions/refresh-month.js';
 import { addDays, Calendar } from '../lib/base/calendar.js';
 import { UserError } from '../lib/base/errors.js';
-import { healingAdvice } from '../lib/clusters/gaps.js';
+import { importLogsAdvice } from '../lib/clusters/gaps.js';
 import { dayFolder, parseTableKey, type StoredDay, tableKey } from '../lib/store/keys.js';
 import type { Store } from '../lib/store/store.js';
 import { costTable } from '../lib/tables/cost.js';
@@ -28,7 +28,7 @@ export function isQueueBatch(event: unknown): event is QueueBatch {
   return Array.isArray(records) && records.every((record) => typeof record?.body === 'string');
 }
 
-/** Announces each new day and refreshes its month. One failure does not hold up the rest, but fails the batch. */
+/** Announces each new day and refreshes its month. A failure does not stop the other days, but fails the batch. */
 export async function handleNewDays(
   batch: QueueBatch,
   bus: Bus,
@@ -45,7 +45,7 @@ export async function handleNewDays(
   const { written: days, changed } = daysIn(batch, store);
   const described = await Promise.all(days.map((day) => describeDay(day, invocation).catch(noteProblem)));
   const announcements = described.flat();
-  // First, as whoever hears of a day may query it at once.
+  // Athena is updated first, because a subscriber may query the day as soon as it is announced.
   if (days.length > 0) await showInAthena().catch(noteProblem);
   await announce(bus, announcements).catch(noteProblem);
 
@@ -58,7 +58,7 @@ export async function handleNewDays(
   return { announced: announcements.length, keys };
 }
 
-/** The days whose summary was written, and those whose summary or cost changed at all. Other files are passed over. */
+/** Returns the days whose summary was written, and those whose summary or cost changed. Other files are ignored. */
 function daysIn(batch: QueueBatch, store: Store): { written: StoredDay[]; changed: StoredDay[] } {
   const keys = batch.Records.map(({ body }) => storeKeyOf(store, String(JSON.parse(body).detail?.object?.key)));
   const files = [...new Set(keys)].flatMap((key) => parseTableKey(key) ?? []);
@@ -77,7 +77,7 @@ async function describeDay({ date, cluster }: StoredDay, invocation: Invocation)
   const alarming = isAlarming(date, summary, now());
   measure({ DaysWritten: 1, ...(alarming && { PartialDays: 1 }) });
   if (alarming)
-    log.warn('A day is partial', { cluster, day: date, cause: reasons.join('; '), advice: healingAdvice(cluster) });
+    log.warn('A day is partial', { cluster, day: date, cause: reasons.join('; '), advice: importLogsAdvice(cluster) });
 
   const keys: string[] = [];
   for (const table of TABLES) {
@@ -90,7 +90,9 @@ async function describeDay({ date, cluster }: StoredDay, invocation: Invocation)
   return [{ cluster, day: date, status, reasons, closed, bucket: inBucket(store).bucket, keys }];
 }
 
-/** Nobody can mend a day from before the first poll. An old day written again is no news, nor is one still running. */
+/**
+ * Only a recent day that is over raises an alarm. A day from before the first poll does not, because nobody can fix it.
+ */
 function isAlarming(date: string, { status, closed, backfilled, time_zone }: StoredSummary, now: number): boolean {
   if (status !== 'partial' || backfilled) return false;
   const today = Calendar.of(time_zone).dateOf(now);

@@ -32,7 +32,7 @@ const ACTIONS = {
   import: ['cluster', 'logs', 'logTimeZone', 'timeZone', 'final', 'dryRun', 'resumeFrom'],
 } as const;
 
-/** Kept in hand beyond twice the slowest day so far. */
+/** Time that is reserved in addition to twice the time of the slowest day so far. */
 const SPARE_MS = 60_000;
 
 export interface CheckAnswer {
@@ -116,7 +116,7 @@ async function check(task: StoreTask, settings: PollerSettings, choice: string |
   return { ok, clusters: Object.fromEntries(checked) };
 }
 
-/** Says, after each day, whether another might outlast the invocation. */
+/** Returns a function, to be called after each day, that says whether another day might outlast the invocation. */
 function timekeeper({ remainingMs }: Invocation): () => boolean {
   let before = remainingMs();
   let slowest = 0;

@@ -12,12 +12,12 @@ import type { Invocation } from './invocation.js';
 import type { RequestFields } from './request.js';
 export interface DaysAnswer extends DaysOutcome {
   cluster: string;
-  /** Where the keys are. */
+  /** The address of the store that holds the keys. */
   store: string;
   /** The key of the poll taken, if one was. */
   poll?: string;
   warnings: string[];
-  /** Of a backfill: each team's cost for its days, before and after. */
+  /** For a backfill: each team's cost for those days, before and after. */
   totals?: object[];
 }
 
@@ -37,7 +37,7 @@ export async function pollCluster(
   const poll = async (task: ClusterTask): Promise<DaysAnswer> => {
     const outcome = await pollThenWrite(task, {
       final,
-      // Its alarms go by the listed name, whichever it is stored under.
+      // The alarms use the name in the settings, even if the cluster is stored under another.
       ...reporting(listed, invocation),
       write: () => writeClosedDays(task),
     });
@@ -64,7 +64,7 @@ export async function backfill(
     ? taskFor({ ...storeTask, totals }, name)
     : { ...storeTask, totals, cluster: polledCluster(settings, name) };
   const write = (time: number): Promise<DaysOutcome> => reportDays(task, request, time);
-  // With discovery, a listed address may have passed to another cluster, which only the scheduled poll guards against.
+  // With discovery on, the address may now belong to another cluster. Only the scheduled poll checks for that.
   const polls = !isOutside && !settings.emr;
   const outcome = await pollThenWrite(task, { polls, ...reporting(task, invocation), write });
   return { ...answerOf(task, outcome, invocation), totals: formatTotals(totals.all()) };

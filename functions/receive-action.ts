@@ -7,7 +7,9 @@ import { EMR_ID } from '../lib/settings/settings.js';
 import { storeKeyOf } from './bucket-keys.js';
 import type { Invocation } from './invocation.js';
 
-/** With the key of a new file, takes in that cluster's polls. With none, takes in all, and counts the silent writers. */
+/**
+ * Given the key of a new file, accepts that cluster's polls. Given no key, accepts all and counts the silent writers.
+ */
 export async function receiveAction(
   task: StoreTask,
   settings: PollerSettings,
@@ -32,7 +34,7 @@ export async function receiveAction(
   return { polls, days, warnings, refusals };
 }
 
-/** These have alarms of their own. */
+/** The clusters that the stack polls have their own alarms. */
 function isPolled({ clusters, emr }: PollerSettings, name: string): boolean {
   return (emr !== undefined && EMR_ID.test(name)) || clusters.some((cluster) => cluster.name === name);
 }

@@ -4,7 +4,7 @@ import { isIndexed, markOpen } from '../clusters/cluster-index.js';
 import { ClusterDirectory } from '../clusters/directory.js';
 import { checkIdentity } from '../clusters/identity.js';
 import type { ClusterRecord, StoredRecord } from '../clusters/record.js';
-import { indexClusters, settleCluster } from '../clusters/settle.js';
+import { indexClusters, updateRecord } from '../clusters/update-record.js';
 import type { PollHeader } from '../ledger/poll.js';
 import type { PollRef } from '../ledger/window.js';
 import { decodePoll } from '../store/poll-format.js';
@@ -16,7 +16,7 @@ import type { ClusterTask } from './task.js';
 export interface CandidatePoll {
   header: PollHeader;
   body: Buffer;
-  /** Where it was taken. */
+  /** The addresses at which the poll was taken. */
   rm: string[];
   record: StoredRecord['record'] | undefined;
   newest: PollRef | undefined;
@@ -44,7 +44,7 @@ function followsAnEnd(poll: CandidatePoll): boolean {
   return !newest || newest.final || newest.retired === true || newest.time <= end;
 }
 
-/** Refuses a poll whose clock has leapt ahead, or that is another cluster's. Otherwise gives its warnings. */
+/** Refuses a poll whose clock has jumped ahead, or that belongs to another cluster. Otherwise returns its warnings. */
 export async function checkPoll(task: ClusterTask, poll: CandidatePoll): Promise<string[]> {
   const { store, cluster, now } = task;
   const { header, body, rm, previous } = poll;
@@ -70,20 +70,20 @@ export async function admitPoll(task: ClusterTask, poll: CandidatePoll, id?: str
   const { store, cluster, now } = task;
   const { name } = cluster;
   const { header, body, rm, previous } = poll;
-  // Before the poll, so that no reader overlooks a cluster whose run died right after it.
+  // The cluster is indexed first, so that readers still find it if this run dies just after storing the poll.
   if (followsAnEnd(poll) || !poll.record) await markOpen(store, name);
   const directory = new ClusterDirectory(store, true);
   const latest = Math.max(header.follows, currentRecord(poll)?.lastPoll ?? 0);
   const trouble = clockTrouble(header, previous, latest, now());
-  // Likewise, as only this poll shows that the one before it was wrong.
+  // This is also recorded first, because only this poll shows that the previous poll's clock was wrong.
   if (trouble && trouble !== 'behind') {
-    await unlessUserError(settleCluster(directory, name, now(), (known) => ({ ...known, needsRepair: true })));
+    await unlessUserError(updateRecord(directory, name, now(), (known) => ({ ...known, needsRepair: true })));
   }
   const key = new PollLog(store, name).keyOf(header, id);
   await store.put(key, body);
 
   directory.remember(key, header);
-  await settleCluster(directory, name, now(), (known) => ({ ...known, rm, group: cluster.group ?? known.group }));
+  await updateRecord(directory, name, now(), (known) => ({ ...known, rm, group: cluster.group ?? known.group }));
   if (trouble === 'was ahead') await repairClock(task);
   if (trouble === 'future polls') {
     throw new UserError(
@@ -94,10 +94,10 @@ export async function admitPoll(task: ClusterTask, poll: CandidatePoll, id?: str
   return { key, warnings: trouble ? [CLOCK_WARNINGS[trouble]] : [], isClockWrong: trouble !== undefined };
 }
 
-/** With none, a poll asks for all that the ResourceManager remembers, which loses nothing. */
+/** Returns the newest readable header. If there is none, the next poll safely asks for all that the RM remembers. */
 export async function newestReadable(log: PollLog, refs: PollRef[]): Promise<PollHeader | undefined> {
   for (const ref of refs.toReversed()) {
-    // One that cannot be fetched, or is in a newer format, must not cost us this one.
+    // An older poll that cannot be fetched, or has a newer format, must not make this poll fail.
     const header = await unlessUserError(log.readHeader(ref));
     if (header) return header;
   }

@@ -11,8 +11,8 @@ import { forEachDate } from './price-in-turn.js';
 import type { StoreTask } from './task.js';
 
 /**
- * Prices the days of a range whose cost is not what their bill now gives, each by the list that priced it before. It
- * compares rather than remembers, so it also finishes what a run that was cut short has left. False if time ran out.
+ * Reprices the days of a range whose stored cost differs from the bill, each with the price list that priced it before.
+ * Because it compares costs and keeps no state, it also finishes an interrupted run. Returns false if time ran out.
  */
 export async function priceBilledDays(task: StoreTask, range: DateSpan, work: BillWork): Promise<boolean> {
   const { store } = task;
@@ -32,6 +32,6 @@ export async function priceBilledDays(task: StoreTask, range: DateSpan, work: Bi
     }),
   );
   if (resumeFrom) return false;
-  // Another run may have stored a newer delivery meanwhile, and our costs may have landed on top of its own.
+  // Another run may have stored a newer delivery meanwhile, and we may have overwritten its costs.
   return (await lists.bills.haveChanged()) ? priceBilledDays(task, range, work) : true;
 }

@@ -5,7 +5,7 @@ import { shortHash } from '../base/json.js';
 import { daysAround } from '../base/month.js';
 import { mapAhead } from '../base/read-ahead.js';
 import { billKeysOf } from '../chargeback/bill/billed-day.js';
-import { digestedMonths, digestKey } from '../chargeback/bill/bills.js';
+import { extractedMonths, extractKey } from '../chargeback/bill/bills.js';
 import type { BillInUse } from '../chargeback/bill/in-use.js';
 import { chooseClusters } from '../clusters/choose.js';
 import { ClusterDirectory, READS_AT_ONCE } from '../clusters/directory.js';
@@ -21,7 +21,7 @@ import {
   MissingFileError,
   versionOf,
 } from '../sources/bill/deliveries.js';
-import { type Digest, decodeDigest, encodeDigest, type MonthBill } from '../sources/bill/digest.js';
+import { type BillExtract, decodeExtract, encodeExtract, type MonthBill } from '../sources/bill/extract.js';
 import { type BillFile, wholeFile } from '../sources/bill/files.js';
 import { LineItems } from '../sources/bill/line-items.js';
 import { readExportFiles } from '../sources/bill/read-export.js';
@@ -31,29 +31,29 @@ import type { StoreTask } from './task.js';
 const ATTEMPTS = 5;
 
 /** A billing month as the bill has it now. */
-export interface MonthOnOffer {
+export interface AvailableMonth {
   month: string;
   version: string;
-  /** Stores its digest. Gives that if it is new. */
-  read(): Promise<Digest | undefined>;
+  /** Stores the month's extract, and returns it if it is new. */
+  read(): Promise<BillExtract | undefined>;
 }
 
-/** In order of month. One that the bill no longer has keeps its digest, by which its days are still priced. */
-export async function monthsOnOffer(
+/** Returns the months in order. A month that has left the bill keeps its extract, which still prices its days. */
+export async function availableMonths(
   task: StoreTask,
   inUse: BillInUse,
   files: readonly BillFile[],
-): Promise<MonthOnOffer[]> {
-  const kept = (await digestedMonths(task.store, inUse.bill)).map((month) => ({
+): Promise<AvailableMonth[]> {
+  const kept = (await extractedMonths(task.store, inUse.bill)).map((month) => ({
     month,
     version: 'kept',
     read: async () => undefined,
   }));
-  const offers = new Map([...kept, ...(await monthsInFiles(task, inUse, files))].map((offer) => [offer.month, offer]));
-  return [...offers.values()].sort((a, b) => compare(a.month, b.month));
+  const months = new Map([...kept, ...(await monthsInFiles(task, inUse, files))].map((offer) => [offer.month, offer]));
+  return [...months.values()].sort((a, b) => compare(a.month, b.month));
 }
 
-async function monthsInFiles(task: StoreTask, inUse: BillInUse, files: readonly BillFile[]): Promise<MonthOnOffer[]> {
+async function monthsInFiles(task: StoreTask, inUse: BillInUse, files: readonly BillFile[]): Promise<AvailableMonth[]> {
   if (!files[0]) return [];
   if (isPlainCsv(inUse.bill)) return plainMonths(task, inUse, files[0]);
   return findDeliveries(inUse.bill, files).map((delivery) => ({
@@ -68,7 +68,7 @@ async function clustersIn(store: Store, month: string): Promise<KnownCluster[]> 
   return clusters.flatMap(({ known }) => known ?? []);
 }
 
-/** The EMR id of each instance and volume of the clusters that lived in a billing month. */
+/** Maps each instance and volume to the EMR id of its cluster, for the clusters that lived in a billing month. */
 async function ownersIn(store: Store, month: string): Promise<Map<string, string>> {
   const ids = (await clustersIn(store, month))
     .flatMap((cluster) => billKeysOf(cluster, false))
@@ -81,13 +81,13 @@ async function ownersIn(store: Store, month: string): Promise<Map<string, string
   );
 }
 
-async function storedDigest(store: Store, key: string): Promise<ReturnType<typeof decodeDigest>> {
+async function storedExtract(store: Store, key: string): Promise<ReturnType<typeof decodeExtract>> {
   const body = await store.get(key);
-  return body && decodeDigest(body, store.locate(key));
+  return body && decodeExtract(body, store.locate(key));
 }
 
-/** Fails if the file that it came from has been replaced, so a slow run never puts an older delivery over a newer. */
-async function storeDigest(store: Store, key: string, body: Buffer, source: BillFile): Promise<void> {
+/** Fails if the source file has been replaced, so that a slow run never overwrites a newer delivery. */
+async function storeExtract(store: Store, key: string, body: Buffer, source: BillFile): Promise<void> {
   for (let attempt = 1; attempt <= ATTEMPTS; attempt++) {
     const replaced = await store.get(key);
     await source.slice(0, 1);
@@ -96,45 +96,48 @@ async function storeDigest(store: Store, key: string, body: Buffer, source: Bill
   throw new UserError(`${store.locate(key)} keeps being changed by other runs. Try again.`);
 }
 
-/** A delivery is read again only if it has instances that have since turned out to be a cluster's. */
+/** A delivery is read again only if some of its instances have since turned out to belong to a cluster. */
 async function readDelivery(
   { store, progress }: StoreTask,
   { bill, currency }: BillInUse,
   { month, manifest, open }: Delivery,
-): Promise<Digest | undefined> {
-  const key = digestKey(bill, month);
-  const stored = await storedDigest(store, key);
+): Promise<BillExtract | undefined> {
+  const key = extractKey(bill, month);
+  const stored = await storedExtract(store, key);
   const manifestVersion = versionOf([manifest]);
-  const isManifestRead = stored?.digest.manifestVersion === manifestVersion;
+  const isManifestRead = stored?.extract.manifestVersion === manifestVersion;
   const contents = await open().catch((error) => {
-    // A bucket's rules can delete old data files and leave their manifest.
+    // A bucket's lifecycle rules can delete old data files and leave their manifest.
     if (!(error instanceof MissingFileError && isManifestRead)) throw error;
   });
   if (!contents) return undefined;
   const { files } = contents;
   const versions = { version: versionOf([manifest, ...files]), manifestVersion };
   const owners = await ownersIn(store, month);
-  if (stored?.digest.version !== versions.version) {
+  if (stored?.extract.version !== versions.version) {
     checkIsWhole(manifest, files, isManifestRead);
-  } else if (stored.digest.currency === currency && !stored.passedOver().some((id) => owners.has(id))) {
+  } else if (stored.extract.currency === currency && !stored.passedOver().some((id) => owners.has(id))) {
     return undefined;
   }
   progress?.(`Reading the bill for ${month}`);
   const items = new LineItems(month, currency, owners);
   await readExportFiles(files, items);
   checkRowCount(manifest, contents, items.rows);
-  if (stored?.digest.isInvoiced && items.isBeforeInvoice) {
+  if (stored?.extract.isInvoiced && items.isBeforeInvoice) {
     throw new UserError(
       `${manifest.address} is of an older or an empty delivery: it has no invoice, and ${month} has been read with one. ` +
         `Restore the newest delivery or, to take this one, delete ${store.locate(key)}.`,
     );
   }
-  const digest = { ...items.finish(), ...versions };
-  await storeDigest(store, key, encodeDigest(digest, items.passedOver), manifest);
-  return digest;
+  const extract = { ...items.finish(), ...versions };
+  await storeExtract(store, key, encodeExtract(extract, items.passedOver), manifest);
+  return extract;
 }
 
-/** The reader cannot know that a name and an EMR id are one cluster. Two ids can be, on a day that has two lives. */
+/**
+ * Refuses a day that has one amount under a cluster's name and another under its EMR id, which the CSV reader cannot
+ * notice. Amounts under two ids are allowed, because a day can hold two lives.
+ */
 async function checkEachDayOnce(store: Store, bill: string, { month, clusters }: MonthBill): Promise<void> {
   const days = new Map(clusters.map(([key, spans]) => [key, spans.map(([start]) => start)]));
   for (const cluster of await clustersIn(store, month)) {
@@ -152,7 +155,7 @@ async function plainMonths(
   { store }: StoreTask,
   { bill, currency }: BillInUse,
   file: BillFile,
-): Promise<MonthOnOffer[]> {
+): Promise<AvailableMonth[]> {
   const { MAX_PLAIN_BYTES, PlainCsvReader } = await import('../sources/bill/plain-csv.js');
   if (file.path !== '') throw new UserError(`${bill} is a folder, though it is named like a file.`);
   if (file.size > MAX_PLAIN_BYTES) {
@@ -161,14 +164,14 @@ async function plainMonths(
     );
   }
   return new PlainCsvReader(file.address, currency).read(await wholeFile(file)).map((monthBill) => {
-    const digest = { ...monthBill, version: shortHash(monthBill), manifestVersion: '' };
-    const key = digestKey(bill, digest.month);
-    const read = async (): Promise<Digest | undefined> => {
-      if ((await storedDigest(store, key))?.digest.version === digest.version) return undefined;
-      await checkEachDayOnce(store, bill, digest);
-      await storeDigest(store, key, encodeDigest(digest, []), file);
-      return digest;
+    const extract = { ...monthBill, version: shortHash(monthBill), manifestVersion: '' };
+    const key = extractKey(bill, extract.month);
+    const read = async (): Promise<BillExtract | undefined> => {
+      if ((await storedExtract(store, key))?.extract.version === extract.version) return undefined;
+      await checkEachDayOnce(store, bill, extract);
+      await storeExtract(store, key, encodeExtract(extract, []), file);
+      return extract;
     };
-    return { month: digest.month, version: digest.version, read };
+    return { month: extract.month, version: extract.version, read };
   });
 }

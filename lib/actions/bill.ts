@@ -11,9 +11,11 @@ const RECENT_DAYS = 92;
 export interface BillRequest extends DayRange {
   /** Only the bills that price these clusters are read. */
   cluster?: string;
-  /** Nobody asked, so a bill that has not changed is left alone, and a delivery that is under way is no error. */
+  /**
+   * The read is a side effect of other work, so an unchanged bill is skipped and an unfinished delivery is no error.
+   */
   isInPassing?: boolean;
-  /** Stores the digests, and leaves the days to the caller. */
+  /** Stores the extracts, and leaves pricing the days to the caller. */
   readsOnly?: boolean;
 }
 
@@ -36,7 +38,7 @@ export interface BillOutcome {
   error?: UserError;
 }
 
-/** An outcome in the making. */
+/** Collects the outcome while the bills are read. */
 export interface BillWork extends Omit<BillOutcome, 'totals' | 'error'> {
   totals: TeamTotals;
   errors: UserError[];
@@ -44,7 +46,7 @@ export interface BillWork extends Omit<BillOutcome, 'totals' | 'error'> {
 
 export async function billsToFollow({ store, chargeback, now }: StoreTask, request: BillRequest): Promise<BillInUse[]> {
   const since = request.from ?? addDays(Calendar.of('UTC').dateOf(now()), -RECENT_DAYS);
-  // A poll or a `price` goes by its own settings, and a sweep by the stored ones too.
+  // A poll or `price` uses only its own settings. A sweep uses the stored ones too.
   const isOwnOnly = chargeback && (request.isInPassing ?? request.readsOnly);
   const bills = billsOf([...(isOwnOnly ? [] : await storedSettings(store, since)), chargeback], since);
   if (request.cluster === undefined || bills.length === 0) return bills;

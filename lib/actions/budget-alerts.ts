@@ -2,8 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { UserError } from '../base/errors.js';
 import { parseJson } from '../base/json.js';
 import { mapAhead } from '../base/read-ahead.js';
-import { alertText, claimAlerts, type Mark } from '../chargeback/budget/alerts.js';
-import { figuresOf, type Level, type Standing, type StandingFigures } from '../chargeback/budget/standing.js';
+import { type AlertMark, alertText, claimAlerts } from '../chargeback/budget/alerts.js';
+import { type BudgetFigures, type BudgetStatus, budgetFiguresOf, type Level } from '../chargeback/budget/status.js';
 import { changeJsonFile } from '../store/change-file.js';
 import type { Store } from '../store/store.js';
 import { alertsKey, teamKey } from '../store/team-keys.js';
@@ -12,7 +12,7 @@ const FORMAT = 1;
 const ALERTS_AT_ONCE = 8;
 
 /** The `detail` of the event. */
-export interface BudgetAlert extends StandingFigures {
+export interface BudgetAlert extends BudgetFigures {
   id: string;
   level: Level;
   message: string;
@@ -21,9 +21,13 @@ export interface BudgetAlert extends StandingFigures {
   files: string;
 }
 
-async function changeMarks(store: Store, month: string, change: (marks: Mark[]) => Mark[]): Promise<Mark[]> {
+async function changeMarks(
+  store: Store,
+  month: string,
+  change: (marks: AlertMark[]) => AlertMark[],
+): Promise<AlertMark[]> {
   const key = alertsKey(month);
-  const read = (body: Buffer | undefined): { format: number; marks: Mark[] } => {
+  const read = (body: Buffer | undefined): { format: number; marks: AlertMark[] } => {
     const { format, marks } = body ? (parseJson(body) ?? {}) : { format: FORMAT, marks: [] };
     if (format === FORMAT && Array.isArray(marks)) return { format, marks };
     throw new UserError(
@@ -40,18 +44,18 @@ async function changeMarks(store: Store, month: string, change: (marks: Mark[]) 
 export async function sendAlerts(
   { store, now }: { store: Store; now: () => number },
   month: string,
-  standings: readonly Standing[],
+  statuses: readonly BudgetStatus[],
   send: (alert: BudgetAlert) => Promise<void>,
 ): Promise<BudgetAlert[]> {
   const run = randomUUID();
-  const byTeam = new Map(standings.map((standing) => [standing.team, standing]));
-  const marks = await changeMarks(store, month, (marks) => claimAlerts(marks, standings, { run, now: now() }));
+  const byTeam = new Map(statuses.map((status) => [status.team, status]));
+  const marks = await changeMarks(store, month, (marks) => claimAlerts(marks, statuses, { run, now: now() }));
   const alerts = marks
     .filter(({ claim }) => claim?.run === run)
     .map(({ id, team, level }): BudgetAlert => {
-      const standing = byTeam.get(team) as Standing;
+      const status = byTeam.get(team) as BudgetStatus;
       const places = { store: store.locate(''), files: store.locate(teamKey(team, month, '')) };
-      return { id, level, ...figuresOf(standing), message: alertText(standing, level), ...places };
+      return { id, level, ...budgetFiguresOf(status), message: alertText(status, level), ...places };
     });
   if (alerts.length === 0) return [];
 

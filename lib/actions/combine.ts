@@ -32,7 +32,7 @@ export interface CombineOutcome {
   /** Days with no file in this table, and days that are `partial`, as a line for each cluster or group. */
   missing: string[];
   partial: string[];
-  /** What else keeps the rows from being the whole story. */
+  /** Any other reasons why the rows may be incomplete. */
   notes: string[];
 }
 
@@ -46,7 +46,7 @@ export async function combine(
   const table = tableNamed(request.table ?? leaderBoardTable.name);
   const survey = await surveyDays(store, request, now);
   const { days } = survey;
-  // Most likely a mistyped store, which must not pass for an empty result.
+  // The store's address is probably mistyped, and that must not look like an empty result.
   if (survey.clusters.size === 0) throw noSuchDays(store);
   const addsCluster = !table.columns.includes(clusterColumn) && new Set(days.map((day) => day.cluster)).size > 1;
   await write(csvHeader({ columns: addsCluster ? [...table.columns, clusterColumn] : table.columns }));

@@ -1,6 +1,6 @@
 import type { Day } from '../base/calendar.js';
 import { shortHash } from '../base/json.js';
-import { withEmrVerdict } from '../clusters/emr-verdict.js';
+import { withEmrStatus } from '../clusters/emr-status.js';
 import { livedSeconds, livesIn, startingSeconds } from '../clusters/lives.js';
 import type { KnownCluster } from '../clusters/record.js';
 import type { DayTally } from '../ledger/day.js';
@@ -68,7 +68,7 @@ export class DayMeasurer {
     const until = sourced.closed ? day.end : knownUntil;
     const facts = {
       ...sourced,
-      ...withEmrVerdict(record, day, { ...sourced, until, hasUnendedApp: this.hasUnendedApp }),
+      ...withEmrStatus(record, day, { ...sourced, until, hasUnendedApp: this.hasUnendedApp }),
     };
     const leaders = this.users.users().map((user): LeaderRow => ({ ...user, everyone, capacity: facts.capacity }));
     const isKnown = everyone.apps > 0 || facts.status !== 'partial';

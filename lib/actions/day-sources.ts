@@ -1,7 +1,7 @@
 import type { UserError } from '../base/errors.js';
 import { readAhead } from '../base/read-ahead.js';
 import { isClosedByEmr, isClosedByPoll, livesIn, logsIn, measuredLives } from '../clusters/lives.js';
-import type { Waypoint } from '../ledger/app-readings.js';
+import type { LoggedReading } from '../ledger/app-readings.js';
 import type { DayFacts, DayTally } from '../ledger/day.js';
 import { DayLedger } from '../ledger/day-ledger.js';
 import { LogLedger } from '../ledger/logs/log-ledger.js';
@@ -9,7 +9,7 @@ import { LoggedDay } from '../ledger/logs/logged-day.js';
 import { merged, NEVER, outside, within } from '../ledger/logs/spans.js';
 import type { PollHeader } from '../ledger/poll.js';
 import type { DayWindow, PollRef } from '../ledger/window.js';
-import { filesOfDay, LogDigest } from '../store/log-digest.js';
+import { filesOfDay, ReplayCache } from '../store/replay-cache.js';
 import type { DayPlan } from './day-writer.js';
 
 const FILES_AHEAD = 2;
@@ -39,7 +39,7 @@ export class DaySources {
     private readonly plan: DayPlan,
     polled: DayWindow,
     tallies: readonly DayTally[],
-    waypoints: ReadonlyMap<string, readonly Waypoint[]>,
+    waypoints: ReadonlyMap<string, readonly LoggedReading[]>,
   ) {
     const { task, cluster, day, logs } = plan;
     const measured = measuredLives(cluster.record);
@@ -103,7 +103,7 @@ export class DaySources {
 
   private async readLog(log: LogLedger, drain: () => unknown): Promise<void> {
     const { task, cluster, day, logs } = this.plan;
-    const digest = new LogDigest(task.store, cluster.name);
+    const digest = new ReplayCache(task.store, cluster.name);
     const files = filesOfDay(logs?.files ?? [], day);
     for await (const [, apps] of readAhead(files, FILES_AHEAD, (file) => digest.readApps(file.key))) {
       log.addLoggedApps(apps);

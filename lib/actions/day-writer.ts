@@ -2,7 +2,7 @@ import type { Day } from '../base/calendar.js';
 import { UserError } from '../base/errors.js';
 import { allSettled } from '../base/read-ahead.js';
 import { useOf } from '../chargeback/app-use.js';
-import { billedDay, outlastsDigest } from '../chargeback/bill/billed-day.js';
+import { billedDay, keepsStoredCost } from '../chargeback/bill/billed-day.js';
 import { chooseList, type ListChoice, NOT_COVERED } from '../chargeback/choose-list.js';
 import { DayPricer, type PricedDay } from '../chargeback/day-pricer.js';
 import { type PriceLists, priceListOf } from '../chargeback/price-lists.js';
@@ -10,11 +10,11 @@ import { priceStoredDay } from '../chargeback/price-stored-day.js';
 import { chargesTheSame, isCostOf, writePriced } from '../chargeback/stored-cost.js';
 import { pricedCluster } from '../chargeback/terms.js';
 import type { KnownCluster } from '../clusters/record.js';
-import type { Waypoint } from '../ledger/app-readings.js';
+import type { LoggedReading } from '../ledger/app-readings.js';
 import type { AppDay, DayFacts, DayTally } from '../ledger/day.js';
 import type { DayWindow } from '../ledger/window.js';
 import { type StoredDay, tableKey } from '../store/keys.js';
-import type { LogIndex } from '../store/log-digest.js';
+import type { LogIndex } from '../store/replay-cache.js';
 import type { Draft, Store } from '../store/store.js';
 import { appsTable } from '../tables/apps.js';
 import { csvFile, csvHeader, csvRows } from '../tables/csv.js';
@@ -24,7 +24,7 @@ import { type SummaryRow, summaryTable } from '../tables/summary.js';
 import type { FileScope } from '../tables/table.js';
 import { DayMeasurer, type MeasuredDay } from './day-measurer.js';
 import { DaySources } from './day-sources.js';
-import { readWaypoints } from './log-waypoints.js';
+import { readLoggedReadings } from './logged-readings.js';
 import { type DayInStore, readDayInStore, reasonToKeep } from './stored-day.js';
 import type { ClusterTask, DayDetail, DayOutcome } from './task.js';
 
@@ -93,7 +93,7 @@ export class DayWriter {
     const isUnproven = !stored.summary && choice.list?.id === stored.cost?.[0]?.price_list;
     choice.costStands &&= !force && !stored.isOutdated && !isUnproven && !plan.hasNewEvidence;
     const window = plan.window as DayWindow;
-    return new DayWriter(plan, window, stored, choice, await readWaypoints(plan, window));
+    return new DayWriter(plan, window, stored, choice, await readLoggedReadings(plan, window));
   }
 
   private constructor(
@@ -101,7 +101,7 @@ export class DayWriter {
     window: DayWindow,
     private readonly stored: DayInStore,
     private readonly choice: ListChoice,
-    waypoints: ReadonlyMap<string, readonly Waypoint[]>,
+    waypoints: ReadonlyMap<string, readonly LoggedReading[]>,
   ) {
     const { task, cluster, day, target } = plan;
     this.store = target?.store ?? task.store;
@@ -226,7 +226,7 @@ export class DayWriter {
         daySeconds: (day.end - day.start) / 1000,
         vcoresCountContainers: summary.vcoresCountContainers,
       });
-      return { priced, lacksDigest: outlastsDigest(billed, this.stored.cost) };
+      return { priced, lacksDigest: keepsStoredCost(billed, this.stored.cost) };
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
       return { priced: this.pricer.unpriced(), error };

@@ -4,8 +4,8 @@ import { CLOCK_SLACK_MS } from '../clusters/clock.js';
 import { daysOfLives, expectedDates, hasClosed, isOutdated, lastHeardOf, stateOf } from '../clusters/lives.js';
 import { inZone } from '../clusters/named-days.js';
 import type { KnownCluster } from '../clusters/record.js';
-import { putToRest } from '../clusters/settle.js';
 import { checkAgainstRecord } from '../clusters/time-zone.js';
+import { removeFromSweep } from '../clusters/update-record.js';
 import { unlessDamaged } from '../tables/reader.js';
 import { type DayRange, readSummary, type StoredSummary } from '../tables/stored-days.js';
 import { openCluster, refuseExcluded } from './open-cluster.js';
@@ -52,7 +52,7 @@ async function writeDueDays(task: ClusterTask, isSweep: boolean, further: readon
   const known = await openCluster(task);
   const { name, record, calendar } = known;
   if (record.excluded || (record.lives.length === 0 && !record.emr))
-    return putToRest(store, name).then(() => ({ days: [] }));
+    return removeFromSweep(store, name).then(() => ({ days: [] }));
   checkAgainstRecord(task, record);
   const stored = new Map<string, StoredSummary | undefined>();
   const isDone = async (date: string): Promise<boolean> => {
@@ -82,7 +82,7 @@ async function writeDueDays(task: ClusterTask, isSweep: boolean, further: readon
     return (summary && isOutdated(known, date, summary)) || (writesOpenDays && summary?.last_poll !== lastPoll);
   });
   const outcome = await writeDays(task, known, due, { needsPolls: !record.emr });
-  if (stateOf(record, now()) === 'ended' && !outcome.resumeFrom) await putToRest(store, name);
+  if (stateOf(record, now()) === 'ended' && !outcome.resumeFrom) await removeFromSweep(store, name);
   return outcome;
 }
 

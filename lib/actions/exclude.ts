@@ -1,4 +1,4 @@
-import { putToRest } from '../clusters/settle.js';
+import { removeFromSweep } from '../clusters/update-record.js';
 import { followAgain } from '../store/emr-notes.js';
 import { exclusionKey, FOLDERS, type StoredDay } from '../store/keys.js';
 import { copyDay, deleteDay, deleteTables, listDays } from '../tables/stored-days.js';
@@ -8,11 +8,13 @@ import { openCluster } from './open-cluster.js';
 import { endLife } from './retire.js';
 import type { ClusterTask } from './task.js';
 
-/** Takes a cluster out of every figure, or brings it back. Its days are moved, so that Athena agrees; none is lost. */
+/**
+ * Excludes a cluster from all figures, or includes it again. Its days are moved, not deleted, so that Athena agrees.
+ */
 export async function setExcluded(task: ClusterTask, isExcluded: boolean): Promise<number> {
   const { store, cluster } = task;
   await openCluster(task);
-  // While the days move, the record keeps every reader of ours away from them.
+  // The record is marked first, so that our readers skip the days while they move.
   if (isExcluded) {
     await store.put(exclusionKey(cluster.name), '');
     const { record } = await openCluster(task, (known) => ({ ...known, excluded: true }));
@@ -25,7 +27,7 @@ export async function setExcluded(task: ClusterTask, isExcluded: boolean): Promi
   for (const day of days) {
     task.progress?.(`Moving ${day.cluster} ${day.date}`);
     await copyDay(store, day, to);
-    // Without its summary, what is left of the original is never copied again.
+    // Deleting the summary first ensures that a half-deleted original is never copied again.
     await deleteTables(store, day, [summaryTable]);
   }
   for (const day of await daysUnder(to)) await deleteDay(store, { ...day, root: from });
@@ -35,6 +37,6 @@ export async function setExcluded(task: ClusterTask, isExcluded: boolean): Promi
     // Its log was not read while it was out of the figures.
     for (const { id } of record.emr ?? []) await followAgain(store, id, task.now());
   }
-  await (isExcluded ? putToRest(store, cluster.name) : sweepDays({ ...task, chargeback: undefined }));
+  await (isExcluded ? removeFromSweep(store, cluster.name) : sweepDays({ ...task, chargeback: undefined }));
   return days.length;
 }

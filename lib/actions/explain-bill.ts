@@ -4,13 +4,13 @@ import { LikeDays } from '../analysis/like-days.js';
 import { type Period, periodBefore } from '../analysis/periods.js';
 import { type Filters, filterOf, UNPRICED } from '../analysis/usage.js';
 import { daysOfMonth } from '../base/month.js';
-import { type PeriodRequest, settlePeriod, surveyPeriods } from './answers/period.js';
+import { type PeriodRequest, resolvePeriod, surveyPeriods } from './answers/period.js';
 import { noCostIn, nothingMatches, noWrittenDaysIn } from './answers/refusals.js';
 import { UsageReader } from './answers/usage-reader.js';
 import type { StoreTask } from './task.js';
 
-export interface BillRequest extends PeriodRequest {
-  /** Whose bill. With none, the whole bill. */
+export interface ExplainBillRequest extends PeriodRequest {
+  /** Selects whose bill to explain. With no filters, the whole bill is explained. */
   filters: Filters;
 }
 
@@ -22,7 +22,7 @@ export interface BillExplanation {
 }
 
 /** Says why a bill moved from the period before. By default it takes the month of the newest day in the store. */
-export async function explainBill(task: StoreTask, request: BillRequest): Promise<BillExplanation> {
+export async function explainBill(task: StoreTask, request: ExplainBillRequest): Promise<BillExplanation> {
   const { filters } = request;
   const period = await periodOf(task, request);
   const before = periodBefore(period);
@@ -51,8 +51,8 @@ export async function explainBill(task: StoreTask, request: BillRequest): Promis
   return { period, before, changes, notes };
 }
 
-async function periodOf({ store, now }: StoreTask, request: BillRequest): Promise<Period> {
+async function periodOf({ store, now }: StoreTask, request: ExplainBillRequest): Promise<Period> {
   const { from, to, month, day } = request;
-  const period = await settlePeriod(store, request, now());
+  const period = await resolvePeriod(store, request, now());
   return (from ?? to ?? month ?? day) === undefined ? daysOfMonth(period.to.slice(0, 7)) : period;
 }

@@ -18,7 +18,7 @@ import type { StoreTask } from './task.js';
 /** With more clusters than this, the others are summed by group. */
 const MOST_TOLD = 3;
 
-export interface Answer {
+export interface DayExplanation {
   /** The days that were looked at; none if no such cluster has polls. */
   dates: string[];
   /** Each is a heading and its paragraphs. */
@@ -27,16 +27,16 @@ export interface Answer {
 }
 
 /**
- * Answers for a day of the chosen clusters, and writes nothing to the store. With no day, takes the newest that is
- * written, and then that of the newest poll if the first does not know the user or queue.
+ * Explains a day of the chosen clusters, and writes nothing to the store. With no day given, it tries the newest
+ * written day, and then the day of the newest poll if the first lacks the user or queue.
  */
 export async function explainDay(
   task: StoreTask,
   { cluster: choice, day }: { cluster?: string; day?: string },
   question: Question,
-): Promise<Answer> {
+): Promise<DayExplanation> {
   const { store, now } = task;
-  const answer: Answer = { dates: [], explanations: [], warnings: [] };
+  const answer: DayExplanation = { dates: [], explanations: [], warnings: [] };
 
   for (const wanted of day === undefined ? await newestDates(task, choice) : [day]) {
     const near = dateNamed(wanted, Calendar.of('UTC'), now());
@@ -114,7 +114,7 @@ function summed(others: readonly (Explanation & { group: string })[]): string[][
   return [
     [
       `And ${counted(others.length, 'cluster')} with less use`,
-      `${someOf(sums, { most: 10 })}. Name one with --cluster to hear of it.`,
+      `${someOf(sums, { most: 10 })}. Name one with --cluster to see its explanation.`,
     ],
   ];
 }

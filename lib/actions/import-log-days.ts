@@ -6,9 +6,9 @@ import type { ClusterRecord, KnownCluster } from '../clusters/record.js';
 import { checkAgainstRecord, dayRulesOf } from '../clusters/time-zone.js';
 import type { LoggedLife } from '../ledger/logs/history.js';
 import { merged, outside, overlaps, type Span, within } from '../ledger/logs/spans.js';
-import { filesOfDay, LogDigest, type LogIndex } from '../store/log-digest.js';
 import { hashOf } from '../store/log-evidence.js';
 import { PollLog } from '../store/poll-log.js';
+import { filesOfDay, type LogIndex, ReplayCache } from '../store/replay-cache.js';
 import { unlessDamaged } from '../tables/reader.js';
 import { readSummary, type StoredSummary } from '../tables/stored-days.js';
 import { openCluster, refuseExcluded } from './open-cluster.js';
@@ -28,7 +28,7 @@ export interface LoggedDays {
   isFinished: boolean;
 }
 
-/** Enters the logs in the cluster's record, and writes each day of which they now tell something new. */
+/** Adds the logs to the cluster's record, and writes each day for which they have something new. */
 export async function writeLoggedDays(task: ClusterTask, index: LogIndex): Promise<LoggedDays> {
   const { store, cluster } = task;
   const earlier = await new ClusterDirectory(store, true).find(cluster.name);
@@ -45,11 +45,11 @@ export async function writeLoggedDays(task: ClusterTask, index: LogIndex): Promi
 
   const logged: string[] = [];
   for (const { loggedFrom, to } of index.facts.lives) {
-    // Up to the next poll, whose counters are now prorated from the log's end.
+    // The days up to the next poll change too, because its counters are now prorated from the log's end.
     const next = (await new PollLog(store, cluster.name).span(to, to, ({ time }) => time > to)).at(-1);
     logged.push(...datesOf({ from: loggedFrom, to: Math.max(to, next?.time ?? 0) }));
   }
-  // While polls keep coming, the day that is running is theirs to write.
+  // While the cluster is being polled, the current day is left to the polls.
   const isLive = stateOf(record, task.now()) === 'live';
   const days = [...new Set(logged)]
     .sort()
@@ -59,8 +59,8 @@ export async function writeLoggedDays(task: ClusterTask, index: LogIndex): Promi
   const summaryOf = ({ date }: Day): Promise<StoredSummary | undefined> =>
     unlessDamaged(readSummary(store, { date, cluster: cluster.name }));
   const before = await mapAhead(days, READS_AT_ONCE, summaryOf);
-  const digest = new LogDigest(store, cluster.name);
-  const hashes = await digest.readWritten();
+  const cache = new ReplayCache(store, cluster.name);
+  const hashes = await cache.readWritten();
   const due = days.filter(
     (day, at) =>
       (before[at] || logsIn(record, day).length > 0) &&
@@ -79,7 +79,7 @@ export async function writeLoggedDays(task: ClusterTask, index: LogIndex): Promi
     { hasNewEvidence: true },
   );
   for (const day of due) if (written.has(day.date)) hashes[day.date] = hashOfDay(index, day);
-  if (written.size > 0) await digest.putWritten(hashes);
+  if (written.size > 0) await cache.putWritten(hashes);
 
   const outcomes = await mapAhead([...days.entries()], READS_AT_ONCE, async ([at, day]) => {
     const [old, fresh] = [before[at], written.has(day.date) ? await summaryOf(day) : before[at]];
@@ -91,7 +91,7 @@ export async function writeLoggedDays(task: ClusterTask, index: LogIndex): Promi
   return { days: outcomes.flat(), isFinished: resumeFrom === undefined };
 }
 
-/** Refuses what would stop the days from being written, before the logs are read. Gives a new cluster's record. */
+/** Fails early, before the logs are read, if the days could not be written. Returns a record for a new cluster. */
 export function recordToStartFrom(task: ClusterTask, known: KnownCluster | undefined): ClusterRecord | undefined {
   if (!known) return { ...dayRulesOf(task, undefined), lives: [], lastPoll: 0, group: task.cluster.group };
   refuseExcluded(known);
@@ -99,7 +99,7 @@ export function recordToStartFrom(task: ClusterTask, known: KnownCluster | undef
   return undefined;
 }
 
-/** The stretches between two lives that an earlier import took for lived, and in whose days no app is stored. */
+/** Returns the pauses between two lives that an earlier import counted as lived, and that have no stored apps. */
 async function emptyPauses(
   { store }: ClusterTask,
   { name, record, calendar }: KnownCluster,
@@ -125,7 +125,7 @@ function withoutPauses(lives: readonly LoggedLife[], pauses: readonly Span[]): L
   );
 }
 
-/** A life stays in the record when its evidence is deleted, as its days do. */
+/** Merges the lives. A life stays in the record even if its logs are deleted, as its days do. */
 function joined(recorded: readonly LoggedLife[], found: readonly LoggedLife[]): LoggedLife[] {
   const all = [...recorded, ...found];
   return merged(all).map((span) => {

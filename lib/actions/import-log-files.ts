@@ -6,11 +6,11 @@ import { areTwoInEmr, OtherNameError } from '../clusters/other-name.js';
 import type { LogEvent } from '../ledger/logs/events.js';
 import { merged, NEVER, type Span } from '../ledger/logs/spans.js';
 import type { SourceFile } from '../sources/rm-log/files.js';
-import { type ReadOptions, readLogFile } from '../sources/rm-log/read-file.js';
+import { type LogReadOptions, readLogFile } from '../sources/rm-log/read-file.js';
 import { rivalEpochs, type Timeline } from '../sources/rm-log/timeline.js';
 import { LogEvidence, type LogImport, type Piece } from '../store/log-evidence.js';
 import { PollLog } from '../store/poll-log.js';
-import { timelineOfImports } from './digest-logs.js';
+import { timelineOfImports } from './replay-logs.js';
 import type { ClusterTask } from './task.js';
 
 export interface StoredLogs {
@@ -18,18 +18,18 @@ export interface StoredLogs {
   /** The names of files that are not a ResourceManager's log. */
   passedOver: string[];
   warnings: string[];
-  /** Some files are stored and not used, as nothing shows their stamps' zone. A warning names each. */
+  /** Some files are stored but not used, because their timestamps' zone is unknown. A warning names each. */
   needsZone: boolean;
   /** The first file left unread for lack of time. */
   resumeFrom?: string;
 }
 
-/** Reads files, and adds what their lines say to the cluster's evidence: all of it or, if it is refused, none. */
+/** Reads log files and stores their events. If the import is refused, nothing is stored. */
 export async function storeLogFiles(
   task: ClusterTask,
   files: readonly SourceFile[],
   timeZone: string | undefined,
-  { onFirstLog, mainLog }: Pick<ReadOptions, 'mainLog'> & { onFirstLog?: () => void } = {},
+  { onFirstLog, mainLog }: Pick<LogReadOptions, 'mainLog'> & { onFirstLog?: () => void } = {},
 ): Promise<StoredLogs> {
   const evidence = new LogEvidence(task.store, task.cluster.name);
   const importKeys = await evidence.importKeys();
@@ -44,7 +44,7 @@ export async function storeLogFiles(
 
   const outcome: StoredLogs = { logFiles: 0, passedOver: [], warnings: [], needsZone: false };
   const names = new Map<Piece, string>();
-  // A main log with no figures is that of a cluster that ran no app.
+  // EMR's main log may have no usage figures, which means that the cluster ran no app.
   let hasFigures = mainLog !== undefined;
   let added: LogImport = { pieces: [] };
   try {
@@ -88,7 +88,7 @@ export async function storeLogFiles(
   } finally {
     for (const { pieces } of [...imports, added])
       for (const { key } of pieces.flatMap(({ segments }) => segments)) written.delete(key);
-    // No import names these, so they are harmless where we may not delete.
+    // No import refers to these segments, so it does no harm if we lack the permission to delete them.
     for (const key of written) await unlessUserError(task.store.delete(key));
   }
 }
@@ -103,7 +103,10 @@ function newPartOf({ pieces, timeZone }: LogImport, imports: readonly LogImport[
   };
 }
 
-/** One cluster has one epoch at a time, in its logs and in its polls. A poll of each day of the log tells theirs. */
+/**
+ * Refuses logs whose epochs overlap the cluster's own, because a cluster has only one epoch at a time. One poll from
+ * each day of the log shows the epochs of the polls.
+ */
 async function refuseAnotherCluster(
   { store, cluster }: ClusterTask,
   { epochs }: Timeline,
@@ -119,7 +122,7 @@ async function refuseAnotherCluster(
   }
   const log = new PollLog(store, cluster.name);
   const all = new Map(epochs);
-  // Stamps are within a day of the true time.
+  // The zone of the timestamps is not applied yet, so they can be off by up to a day.
   const [{ from, to }] = merged(pieces, NEVER) as [Span];
   const refs = await log.span(from - DAY_MS, 0, ({ time }) => time > to + DAY_MS);
   const daily = refs.filter(

@@ -6,23 +6,23 @@ import { ClusterDirectory } from '../clusters/directory.js';
 import { findFiles } from '../sources/rm-log/files.js';
 import { LogEvidence } from '../store/log-evidence.js';
 import { onTrial } from '../store/trial.js';
-import { digestLogs } from './digest-logs.js';
 import { type LoggedDayOutcome, recordToStartFrom, writeLoggedDays } from './import-log-days.js';
 import { type StoredLogs, storeLogFiles } from './import-log-files.js';
+import { replayLogs } from './replay-logs.js';
 import type { ClusterTask } from './task.js';
 
-/** In place of a file's name: every file is read, and the days remain. */
+/** The value of `resumeFrom` when every file has been read and only the days remain to be written. */
 const DAYS = 'days';
 
 export interface LogRequest {
   /** Files, folders and S3 prefixes. */
   locations: readonly string[];
-  /** Of the stamps, for files that do not show it. */
+  /** The zone of the timestamps, for files that do not show it. */
   logTimeZone?: string;
   /** The cluster shut down where its log ends. */
   final?: boolean;
   dryRun?: boolean;
-  /** As an earlier answer gave it. */
+  /** The `resumeFrom` of an earlier answer. */
   resumeFrom?: string;
   /** Nobody gave the cluster's name. */
   isNameAssumed?: boolean;
@@ -34,7 +34,7 @@ export interface LogOutcome extends StoredLogs {
   liveApps: number;
 }
 
-/** Adds ResourceManager logs to a cluster's evidence, and writes the days that they add or heal. */
+/** Stores ResourceManager logs, and writes the days that they add or improve. */
 export async function importLogs(task: ClusterTask, request: LogRequest): Promise<LogOutcome> {
   const { locations, logTimeZone, final, dryRun, resumeFrom } = request;
   if (dryRun) {
@@ -67,12 +67,12 @@ export async function importLogs(task: ClusterTask, request: LogRequest): Promis
   return { ...stored, ...(await finishImport(task, final)) };
 }
 
-/** Writes what the stored evidence adds or heals. `final`: the cluster shut down where its log ends. */
+/** Writes the days that the stored logs add or improve. `final` means that the cluster shut down where its log ends. */
 export async function finishImport(
   task: ClusterTask,
   final = false,
 ): Promise<Pick<LogOutcome, 'days' | 'liveApps' | 'resumeFrom'>> {
-  const index = await digestLogs(task, true);
+  const index = await replayLogs(task, true);
   if (index === 'unfinished') return { days: [], liveApps: 0, resumeFrom: DAYS };
   const last = index?.facts.lives.at(-1);
   if (!index || !last) return { days: [], liveApps: 0 };

@@ -22,18 +22,18 @@ export interface ImportedDay {
   /** `kept`: the store has the day from polls. */
   action: 'added' | 'replaced' | 'kept';
   /** What is wrong with the old file's figures. */
-  flaws: Flaw[];
+  flaws: OldFileFlaw[];
 }
 
-export type Flaw = 'rounded' | 'rows-missing';
+export type OldFileFlaw = 'rounded' | 'rows-missing';
 
-export const FLAWS: Record<Flaw, string> = {
+export const OLD_FILE_FLAWS: Record<OldFileFlaw, string> = {
   rounded: 'a spreadsheet had rounded its large figures, as in 5.64386E+11',
   'rows-missing': "the old file's shares do not add up to 100%, so rows were deleted from it",
 };
 
-function flawsOf({ rounded, sharesTotal, users }: OldDay): Flaw[] {
-  const flaws: Flaw[] = rounded ? ['rounded'] : [];
+function flawsOf({ rounded, sharesTotal, users }: OldDay): OldFileFlaw[] {
+  const flaws: OldFileFlaw[] = rounded ? ['rounded'] : [];
   // Each share was rounded to two decimals. A total near 1 is the shares as fractions.
   if (sharesTotal > 1.5 && sharesTotal < 99.9 - users.size * 0.005) flaws.push('rows-missing');
   return flaws;
@@ -48,11 +48,11 @@ function mayReplace({ source, status, apps }: StoredSummary): boolean {
 export async function importDays(task: ClusterTask, days: readonly OldDay[], dryRun = false): Promise<ImportedDay[]> {
   const { store, cluster } = task;
   const recorded = (await readRecord(store, cluster.name))?.record;
-  // The old tool's days are as it cut them, so any zone will do.
+  // The old tool has already divided its usage into days, so any zone will do.
   const calendar = Calendar.of(
     dayRulesOf({ ...task, fallbackTimeZone: task.fallbackTimeZone ?? 'UTC' }, recorded).timeZone,
   );
-  // A day's slack, as the zone may be a guess.
+  // One day is allowed for, because the zone may be a guess.
   const future = days.find(({ date }) => date > addDays(calendar.dateOf(task.now()), 1));
   if (future) throw new UserError(`${future.file} has figures for ${future.date}, which has not begun.`);
 
@@ -85,7 +85,7 @@ async function writeDay(task: ClusterTask, old: OldDay, calendar: Calendar, hasO
     status: 'estimated',
     reasons: [
       'imported from the old tool, which prorated the apps that it saw',
-      ...flawsOf(old).map((flaw) => FLAWS[flaw]),
+      ...flawsOf(old).map((flaw) => OLD_FILE_FLAWS[flaw]),
     ],
     closed: true,
     apps: undefined,

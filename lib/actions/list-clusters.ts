@@ -2,25 +2,25 @@ import { groupBy } from '../base/collections.js';
 import { mapAhead } from '../base/read-ahead.js';
 import { chooseClusters } from '../clusters/choose.js';
 import { ClusterDirectory, READS_AT_ONCE } from '../clusters/directory.js';
-import { allLives, type ClusterState, isAhead, stateOf } from '../clusters/lives.js';
-import { findTwins } from '../clusters/twins.js';
+import { findDuplicateClusters } from '../clusters/duplicates.js';
+import { allLives, isAhead, type LifeState, stateOf } from '../clusters/lives.js';
 import { unlessDamaged } from '../tables/reader.js';
 import { listDays, readSummary } from '../tables/stored-days.js';
 import type { StoreTask } from './task.js';
 
-/** Of two names for one cluster, both have the last days of the one that stopped first. */
+/** If one cluster has two names, both hold the last days of the name that stopped first, so a few days are enough. */
 const DAYS_COMPARED = 3;
 
 export interface ClusterLine {
   name: string;
   group: string;
   /** `imported`: it has only days from the old tool. */
-  state: ClusterState | 'excluded' | 'imported';
+  state: LifeState | 'excluded' | 'imported';
   /** Local times, or for an import its first and last day. */
   lives: { from: string; to?: string }[];
   lastPoll?: string;
   timeZone?: string;
-  /** Of a cluster that EMR has told of, and its name there. */
+  /** The cluster's id and name in EMR, if it was found there. */
   emr?: { id: string; name: string };
   /** Other names that hold the same apps. */
   twins: string[];
@@ -35,13 +35,15 @@ export async function listClusters({ store, now }: StoreTask, choice: string | u
   const dates = new Set([...daysOf.values()].flatMap((own) => own.slice(-DAYS_COMPARED).map(({ date }) => date)));
   const compared = days.filter(({ date }) => dates.has(date));
   const summaries = await mapAhead(compared, READS_AT_ONCE, (day) => unlessDamaged(readSummary(store, day)));
-  const twins = await findTwins(
+  const duplicates = await findDuplicateClusters(
     store,
     compared.flatMap((day, index) => (summaries[index] ? [{ ...day, summary: summaries[index] }] : [])),
   );
 
   return all.flatMap(({ name, group, known }): ClusterLine[] => {
-    const others = twins.flatMap(({ names }) => (names.includes(name) ? names.filter((other) => other !== name) : []));
+    const others = duplicates.flatMap(({ names }) =>
+      names.includes(name) ? names.filter((other) => other !== name) : [],
+    );
     const line = { name, group, twins: others };
     const own = daysOf.get(name) ?? [];
     if (!known)

@@ -2,7 +2,7 @@ import { UserError } from '../base/errors.js';
 import { ClusterDirectory } from '../clusters/directory.js';
 import { finishRebuild } from '../clusters/finish-rebuild.js';
 import type { ClusterRecord, KnownCluster } from '../clusters/record.js';
-import { type RecordChange, settleCluster } from '../clusters/settle.js';
+import { type RecordChange, updateRecord } from '../clusters/update-record.js';
 import type { ClusterTask } from './task.js';
 
 export class UnknownClusterError extends UserError {
@@ -11,7 +11,7 @@ export class UnknownClusterError extends UserError {
   }
 }
 
-/** A cluster as it must be before any of its days is written: its record up to date, and no rebuild half in place. */
+/** Prepares a cluster for writing its days: updates its record, and finishes any rebuild that is half in place. */
 export async function openCluster(
   task: ClusterTask,
   change?: RecordChange,
@@ -19,7 +19,7 @@ export async function openCluster(
 ): Promise<KnownCluster> {
   const { store, cluster, now } = task;
   const directory = new ClusterDirectory(store, true);
-  let known = await settleCluster(directory, cluster.name, now(), change, blank);
+  let known = await updateRecord(directory, cluster.name, now(), change, blank);
   if (known?.record.rebuild) known = await finishRebuild(directory, known, now());
   if (!known) throw new UnknownClusterError(task);
   return known;

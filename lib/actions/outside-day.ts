@@ -1,6 +1,6 @@
 import type { Day } from '../base/calendar.js';
 import { readCost } from '../chargeback/stored-cost.js';
-import { allLives, isUnfounded } from '../clusters/lives.js';
+import { allLives, isOutsideLives } from '../clusters/lives.js';
 import type { KnownCluster } from '../clusters/record.js';
 import { tableKey } from '../store/keys.js';
 import { unlessDamaged } from '../tables/reader.js';
@@ -10,7 +10,7 @@ import type { DayPlan, WrittenDay } from './day-writer.js';
 import { readDayInStore } from './stored-day.js';
 
 /** A day outside every life is not written. If the store has it with nothing measured, it can be removed. */
-export async function passOverDay({
+export async function skipDayOutsideLives({
   task,
   cluster,
   day,
@@ -23,7 +23,7 @@ export async function passOverDay({
   if (removesOutside && (await task.store.get(tableKey(summaryTable, stored)))) {
     const { summary, memorySeconds } = await readDayInStore(task.store, cluster, day.date);
     // With its summary damaged, the day's other files tell whether anything was measured.
-    const isEmpty = summary ? isUnfounded(cluster, day.date, summary) : memorySeconds === 0;
+    const isEmpty = summary ? isOutsideLives(cluster, day.date, summary) : memorySeconds === 0;
     if (summary?.source !== 'import' && (force || distrustsStored || isEmpty)) {
       task.totals?.add('before', await unlessDamaged(readCost(task.store, stored)));
       await deleteDay(task.store, stored);

@@ -3,7 +3,7 @@ import { UNPRICED } from '../analysis/usage.js';
 import { addDays, datesBetween } from '../base/calendar.js';
 import { entryOf, total } from '../base/collections.js';
 import { readAhead } from '../base/read-ahead.js';
-import { readStandings } from '../chargeback/budget/read-standings.js';
+import { readBudgetStatuses } from '../chargeback/budget/read-statuses.js';
 import { type LateFailure, lateFailures, readSpanning } from '../chargeback/late-failures.js';
 import { exclusionNote, groupsOf } from '../clusters/survey.js';
 import { FACTOR, MINIMUM_PERCENT } from '../ledger/scheduler-snapshot.js';
@@ -11,9 +11,9 @@ import { Breakdown, type Team } from '../page/figures/breakdown.js';
 import { Capacity } from '../page/figures/capacity.js';
 import { Failures } from '../page/figures/failures.js';
 import type { Gathered } from '../page/figures/figures.js';
-import { type AppCharge, type AppDays, completeApp } from '../page/figures/largest-apps.js';
+import { type AppDayCost, type AppDays, completeApp } from '../page/figures/largest-apps.js';
 import { comparedPeriod, type Movers, MoverTally } from '../page/figures/movers.js';
-import { QueueTally } from '../page/figures/queues.js';
+import { QueueFiguresTally } from '../page/figures/queues.js';
 import type { ClusterDay } from '../page/figures/statuses.js';
 import { queuesTable } from '../tables/queues.js';
 import { readRows } from '../tables/reader.js';
@@ -74,7 +74,7 @@ export async function gather(task: StoreTask, survey: ReadableSurvey, scope: Pag
     warnings: [...(survey.warnings ?? []), ...exclusionNote(survey.excluded)],
     movers: periodBefore(compared).from >= from ? movers.result() : await readMovers(task, survey, scope),
     savings: { period, wholeDays, findings },
-    budgets: await readStandings(task.store, to.slice(0, 7), task.now(), task.chargeback),
+    budgets: await readBudgetStatuses(task.store, to.slice(0, 7), task.now(), task.chargeback),
     ofClusters: { capacity, ...(await readQueues(task, reader)).result() },
   };
 }
@@ -102,7 +102,7 @@ async function completeApps(
         ),
       ),
   );
-  const charges = new Map<AppDays, AppCharge[]>();
+  const charges = new Map<AppDays, AppDayCost[]>();
   for await (const [{ date }, rows] of readAhead(days, DAYS_AT_ONCE, (day) =>
     readSpanning(day.scratch ?? store, day),
   )) {
@@ -130,8 +130,8 @@ async function readMovers(task: StoreTask, survey: ReadableSurvey, scope: PageSc
   return movers.result();
 }
 
-async function readQueues({ store }: StoreTask, reader: UsageReader): Promise<QueueTally> {
-  const tally = new QueueTally();
+async function readQueues({ store }: StoreTask, reader: UsageReader): Promise<QueueFiguresTally> {
+  const tally = new QueueFiguresTally();
   const measured = reader.survey.days.filter(({ summary }) => summary.source !== 'import');
   const loading = readAhead(measured, DAYS_AT_ONCE, (day) =>
     Promise.all([

@@ -7,7 +7,7 @@ import { figuresOfAll, figuresOfTeam, type Gathered, isRealTeam, type PageFigure
 import { renderPage } from '../page/page.js';
 import type { Store } from '../store/store.js';
 import { type ReadableSurvey, withOpenDays } from './answers/open-days.js';
-import { type PeriodRequest, settleOpenPeriod, settlePeriod } from './answers/period.js';
+import { type PeriodRequest, resolveOpenPeriod, resolvePeriod } from './answers/period.js';
 import { noDaysIn, nothingMatches } from './answers/refusals.js';
 import { gather } from './page-figures.js';
 import type { StoreTask } from './task.js';
@@ -56,7 +56,7 @@ export async function gatherFigures(store: Store, request: PageRequest, now: num
 async function gatherRange(store: Store, request: PageRequest, now: number): Promise<Gathered> {
   const { cluster, chargeback, progress } = request;
   const task = { store, now: () => now, chargeback, progress };
-  const settle = request.measuresOpenDays ? settleOpenPeriod : settlePeriod;
+  const settle = request.measuresOpenDays ? resolveOpenPeriod : resolvePeriod;
   const scope = { ...(await settle(store, request, now)), cluster };
   const read = (survey: ReadableSurvey): Promise<Gathered> => {
     if (survey.days.length === 0) throw noDaysIn(store, scope, describeGaps(survey.gaps, groupsOf(survey)));

@@ -1,7 +1,7 @@
 import { joinErrors, UserError } from '../base/errors.js';
 import { PriceLists, priceListOf } from '../chargeback/price-lists.js';
 import { isIndexed } from '../clusters/cluster-index.js';
-import { indexClusters } from '../clusters/settle.js';
+import { indexClusters } from '../clusters/update-record.js';
 import { UnknownClusterError } from './open-cluster.js';
 import type { PollOutcome } from './poll.js';
 import type { ClusterTask, DaysOutcome } from './task.js';

@@ -16,9 +16,9 @@ import type { ClusterTask, DayOutcome, DaysOutcome } from './task.js';
 import { writeDays } from './write-days.js';
 
 /**
- * Writes every day again from the polls and logs, in the task's time zone and with its closing delay. The days are made apart,
- * and one write of the record then makes them the cluster's. Before that write nothing has changed; after it readers
- * see the new days, and whichever run comes next puts them in place.
+ * Writes every day again from the polls and logs, with the task's time zone and closing delay. The new days are staged
+ * in a separate folder, and one write of the record switches to them. Before that write nothing has changed. After it,
+ * readers see the new days, and the next run moves them into place.
  */
 export async function rebuildCluster(task: ClusterTask, { force = false } = {}): Promise<DaysOutcome> {
   const { store, cluster } = task;
@@ -35,7 +35,7 @@ export async function rebuildCluster(task: ClusterTask, { force = false } = {}):
   const { timeZone = old.record.timeZone, closeAfterMinutes = old.record.closeAfterMinutes } = cluster;
   const forgetsLogs = force && old.record.logged && old.record.lives.length > 0;
   const ofLogs = forgetsLogs
-    ? { logged: (await (await import('./digest-logs.js')).digestLogs(task))?.facts.lives }
+    ? { logged: (await (await import('./replay-logs.js')).replayLogs(task))?.facts.lives }
     : {};
   const rebuilt = knownCluster(name, { ...old.record, ...ofLogs, timeZone, closeAfterMinutes });
   const { record, calendar } = rebuilt;
@@ -92,7 +92,7 @@ export async function rebuildCluster(task: ClusterTask, { force = false } = {}):
   return { days: placed };
 }
 
-/** Polls that are gone from the middle show as the days are made. Those gone from either end would not. */
+/** Polls that are missing from the middle are noticed when the days are written, but those at either end are not. */
 async function checkBothEnds(
   { store }: ClusterTask,
   { name, record, calendar }: KnownCluster,

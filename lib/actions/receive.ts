@@ -14,7 +14,7 @@ import { vetPoll } from './vet-poll.js';
 
 /** What became of the polls that writers have added. Each message names its cluster. */
 export interface Receipt {
-  /** The keys of the polls that now count. */
+  /** The keys of the polls that were accepted. */
   polls: string[];
   days: DayOutcome[];
   warnings: string[];
@@ -27,13 +27,13 @@ export interface Receipt {
 const OLD_RELEASE =
   'It is polled by release 0.1.0. Upgrade that machine, give it pollsOnly: true, and then take oldRelease off its writer.';
 
-/** Takes in every cluster's waiting polls, and writes the days that they close. */
+/** Accepts every cluster's waiting polls, and writes the days that they close. */
 export async function receiveAll(task: StoreTask): Promise<Receipt> {
   const names = (await inboxesOf(task)).map(({ name }) => name);
   return receiveEach(task, names, receiveInbox);
 }
 
-/** One for each cluster whose polls should have been taken in long ago, so that its days lack them. */
+/** Returns an error for each cluster whose polls have waited too long in the inbox, so that its days lack them. */
 export async function overduePolls(task: StoreTask): Promise<UserError[]> {
   return (await inboxesOf(task))
     .filter(({ since }) => task.now() - since > LONGEST_WAIT_MS)
@@ -43,7 +43,7 @@ export async function overduePolls(task: StoreTask): Promise<UserError[]> {
     });
 }
 
-/** The longest wait first: of two names for one ResourceManager, the one that polled it first must keep it. */
+/** Sorts by longest wait, so that if two names share a ResourceManager, the one that polled it first keeps it. */
 async function inboxesOf({ store, now }: StoreTask): Promise<{ name: string; since: number }[]> {
   const names = (await store.folders(FOLDERS.inbox)).filter((name) => CLUSTER_NAME.test(name));
   const inboxes = await mapAhead(names, READS_AT_ONCE, async (name) => {
@@ -71,14 +71,14 @@ async function receiveEach(
 ): Promise<Receipt> {
   const receipt: Receipt = { polls: [], days: [], warnings: [], refusals: [], errors: [] };
   for (const name of names) {
-    // A writer's days are priced by the store's lists, as it has no say in prices.
+    // A writer cannot set prices, so its days are priced with the stored price lists.
     const task = taskFor({ ...storeTask, chargeback: undefined }, name);
     const before = receipt.polls.length;
     try {
       await receive(task, receipt);
       if (receipt.polls.length > before) receipt.days.push(...(await writeClosedDays(task)).days);
     } catch (error) {
-      // Whatever one writer has sent, it must not hold up the others.
+      // Whatever one writer has sent, it must not stop the others.
       receipt.errors.push(
         error instanceof UserError ? error : new UserError(`${name}: ${messageOf(error)}`, { cause: error }),
       );
@@ -93,7 +93,7 @@ async function receiveInbox(task: ClusterTask, receipt: Receipt): Promise<void> 
   const { store, cluster } = task;
   const [inbox, log] = [new PollInbox(store, cluster.name), new PollLog(store, cluster.name)];
   const waiting = await inbox.waiting();
-  // Left there, it would have every later run look into this inbox.
+  // If the probe that `check` wrote stayed, every later run would look into this inbox.
   if (waiting.length === 0) await inbox.removeProbe();
   for (const ref of waiting) {
     if (task.outOfTime?.()) return;
@@ -114,7 +114,7 @@ async function receiveInbox(task: ClusterTask, receipt: Receipt): Promise<void> 
   }
 }
 
-/** Release 0.1.0 knows no inbox. Its poll is checked where it lies, and set aside if it fails. */
+/** Release 0.1.0 writes straight to the poll log. Its poll is checked there, and set aside if it fails. */
 async function checkInPlace(task: ClusterTask, ref: PollRef, receipt: Receipt): Promise<void> {
   const { store, cluster } = task;
   const log = new PollLog(store, cluster.name);
@@ -142,7 +142,7 @@ function refusing(
   refuse: (reason: string) => Promise<void>,
 ): (error: unknown) => Promise<undefined> {
   return async (error) => {
-    // A failure of the store has a cause. A newer format is sound, and is taken in once we are upgraded.
+    // An error with a `cause` comes from the store, not the poll. A newer format is accepted after we are upgraded.
     if (!(error instanceof UserError) || error.cause || error instanceof NewerFormatError) throw error;
     await refuse(error.message);
     receipt.refusals.push(new UserError(`A poll of ${cluster.name} was refused. ${error.message}`));

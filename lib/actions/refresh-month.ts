@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { UserError } from '../base/errors.js';
 import { parseJson } from '../base/json.js';
 import { daysOfMonth, nextMonth } from '../base/month.js';
-import { figuresOf, type Standing } from '../chargeback/budget/standing.js';
+import { type BudgetStatus, budgetFiguresOf } from '../chargeback/budget/status.js';
 import { chooseDays } from '../clusters/survey.js';
 import { statementHtml } from '../page/statement.js';
 import { monthKey, type StoredDay, stampKey } from '../store/keys.js';
@@ -79,10 +79,10 @@ async function storeMonth(
 export async function refreshBudgets(
   store: Store,
   month: string,
-  standings: readonly Standing[],
+  standings: readonly BudgetStatus[],
   now: () => number,
 ): Promise<string[]> {
-  const stamp = `${JSON.stringify(standings.map(figuresOf))}\n`;
+  const stamp = `${JSON.stringify(standings.map(budgetFiguresOf))}\n`;
   if (((await store.get(budgetStampKey(month)))?.toString() ?? '[]\n') === stamp) return [];
   const keys = (await isInUse(store, month)) ? await refreshMonth(store, month, now) : [];
   await store.put(budgetStampKey(month), stamp);

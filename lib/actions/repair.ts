@@ -13,7 +13,7 @@ import { writeDays } from './write-days.js';
 
 /** Undoes what a clock that was ahead has done to a cluster's polls, lives and days. It can be repeated. */
 export async function repairClock(task: ClusterTask): Promise<ClockRepair & DaysOutcome> {
-  // The days of a cluster that is out of the figures lie elsewhere, and would come back unmended.
+  // An excluded cluster's days are in another folder, where they would not be repaired.
   refuseExcluded(await openCluster(task));
   const known = await openCluster(task, (record) => ({ ...record, needsRepair: true }));
   const outcome = await undoEarlyPolls(task, known.record.lastPoll);
@@ -59,7 +59,7 @@ async function undoEarlyPolls(task: ClusterTask, lastPoll: number): Promise<Cloc
   return { ...repair, days };
 }
 
-/** The polls that are set aside, but for those that were so from the start, and have done no harm. */
+/** Returns the polls that were set aside, except those that never counted and so did no harm. */
 async function harmfulPolls(log: PollLog): Promise<Pick<PollHeader, 'time' | 'follows'>[]> {
   const polls = await mapAhead(await log.after(0, { setAside: true }), READS_AT_ONCE, async (ref) => {
     const damaged = { time: ref.time, follows: ref.time, clockAheadMs: 0 };

@@ -77,7 +77,7 @@ function isEndedOrRunByEmr({ record }: KnownCluster): boolean {
   return allLives(record).at(-1)?.endedBy === 'EMR' || (record.emr ?? []).some(({ to }) => to === undefined);
 }
 
-/** For a cluster that EMR no longer tells of. Should EMR say that it still runs, its life goes on. */
+/** Retires a cluster that EMR no longer reports. If EMR later says that it still runs, its life continues. */
 async function retireInEmr(task: ClusterTask): Promise<Retirement> {
   const { name, calendar, record } = await openCluster(task, (current) => {
     const emr = emrPhases(current).map(({ life, whole }) =>
@@ -126,7 +126,7 @@ export async function endLife(task: ClusterTask, on?: string): Promise<{ known: 
       `Nothing shows that ${cluster.name} stopped on ${on}: its next poll is gone, or found the same ResourceManager or its apps.`,
     );
   }
-  // The mark outlasts the record, which can be made again from the polls.
+  // The mark keeps the retirement even if the record is lost and made again from the polls.
   if (last) await log.mark(last, 'retired');
   const directory = new ClusterDirectory(store, true);
   const known = await openCluster(task, async (current) => {

@@ -3,7 +3,7 @@ import type { Finding } from '../analysis/savings/finding.js';
 import { PACE_DAYS } from '../analysis/savings/jobs.js';
 import { SavingsTally } from '../analysis/savings/savings.js';
 import type { ShortLife } from '../analysis/savings/short-lived.js';
-import type { ClusterSize } from '../analysis/savings/size.js';
+import type { ClusterLoad } from '../analysis/savings/size.js';
 import { type Filters, filterOf, UNPRICED, type UsageDay } from '../analysis/usage.js';
 import { addDays, DAY_MS, datesBetween } from '../base/calendar.js';
 import { lateFailures } from '../chargeback/late-failures.js';
@@ -11,7 +11,7 @@ import type { ChosenCluster } from '../clusters/choose.js';
 import { livesIn } from '../clusters/lives.js';
 import type { SurveyedDay } from '../clusters/survey.js';
 import { IdleSessions } from './answers/idle-sessions.js';
-import { type PeriodRequest, settlePeriod, surveyPeriods } from './answers/period.js';
+import { type PeriodRequest, resolvePeriod, surveyPeriods } from './answers/period.js';
 import { nothingMatches, noWholeDaysIn, noWrittenDaysIn } from './answers/refusals.js';
 import { UsageReader } from './answers/usage-reader.js';
 import type { StoreTask } from './task.js';
@@ -30,13 +30,13 @@ export interface Savings {
   wholeDays: number;
   findings: Finding[];
   /** Of each cluster that has a week of whole days, whether or not it is too large. */
-  sizes: ClusterSize[];
+  sizes: ClusterLoad[];
   notes: string[];
 }
 
 export async function findSavings(task: StoreTask, request: SavingsRequest): Promise<Savings> {
   const { filters = {} } = request;
-  const period = await settlePeriod(task.store, request, task.now());
+  const period = await resolvePeriod(task.store, request, task.now());
   const reader = await UsageReader.open(task, await surveyPeriods(task, [period], request.cluster));
   if (reader.survey.days.length === 0)
     throw noWrittenDaysIn(task.store, { ...period, cluster: request.cluster }, reader);

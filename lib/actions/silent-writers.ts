@@ -14,7 +14,7 @@ export interface SilentWriter {
   lastPoll: number;
 }
 
-/** The clusters that have not ended and whose polls have stopped, but for those that the caller itself polls. */
+/** Returns the clusters whose polls have stopped though they have not ended, except those that the caller polls. */
 export async function silentWriters(
   { store, now }: StoreTask,
   isPolled: (name: string) => boolean,

@@ -2,8 +2,8 @@ import { isDeepStrictEqual } from 'node:util';
 import { UserError } from '../base/errors.js';
 import { formatMoney } from '../base/money.js';
 import { daysOfMonth, previousMonth } from '../base/month.js';
-import { readStandings } from '../chargeback/budget/read-standings.js';
-import { figuresOf, type StandingFigures } from '../chargeback/budget/standing.js';
+import { readBudgetStatuses } from '../chargeback/budget/read-statuses.js';
+import { type BudgetFigures, budgetFiguresOf } from '../chargeback/budget/status.js';
 import { TeamDays } from '../chargeback/budget/team-days.js';
 import { priceListOf } from '../chargeback/price-lists.js';
 import { billNotes } from '../chargeback/statement/bill-lines.js';
@@ -42,9 +42,9 @@ const LONGEST_REASON = 500;
 export interface Issue {
   statement: Statement;
   keys: string[];
-  /** False if the newest revision already had these figures, and stands. */
+  /** False if the newest revision already had these figures, so that no new one was issued. */
   isNew: boolean;
-  /** What was read of the bill first. */
+  /** The outcome of reading the bill before issuing. */
   bills?: BillOutcome;
 }
 
@@ -58,12 +58,12 @@ export interface Outline extends StatementScope {
   /** By currency. */
   totals: Record<string, string>;
   changes: { team: string; currency: string; issued: string; now: string }[];
-  budgets?: StandingFigures[];
+  budgets?: BudgetFigures[];
   /** Each bill's reconciliation, by the names of its parts. */
   bills?: { bill: string; currency: string; state: string; parts: Record<string, string> }[];
 }
 
-function stands(issued: Statement, figures: MonthFigures): boolean {
+function isUnchanged(issued: Statement, figures: MonthFigures): boolean {
   // Release 0.1.0 worded its gaps otherwise, and called days missing on which the cluster did not exist.
   const hasSameGaps = issued.groups
     ? isDeepStrictEqual(issued.gaps, figures.gaps)
@@ -72,8 +72,8 @@ function stands(issued: Statement, figures: MonthFigures): boolean {
 }
 
 /**
- * The month as it stands: the newest revision if nothing has moved since, and otherwise a draft. It prices nothing:
- * settings only take the place of the stored ones as those that the days are held against.
+ * Returns the newest revision if nothing has changed since, and otherwise a draft. It prices nothing. If settings are
+ * given, the days' prices are compared with them instead of with the stored price list.
  */
 export async function draftStatement(
   store: Store,
@@ -87,14 +87,14 @@ export async function draftStatement(
   const list = chargeback && priceListOf(chargeback);
   const teamDays = new TeamDays();
   const budgets = async (): Promise<Statement['budgets']> => {
-    const standings = await readStandings(store, month, now, chargeback, teamDays);
-    return standings.length > 0 ? standings : undefined;
+    const statuses = await readBudgetStatuses(store, month, now, chargeback, teamDays);
+    return statuses.length > 0 ? statuses : undefined;
   };
   const figures = await readMonth(store, scope, now, {
     given: (name) => ((listed?.includes(name) ?? true) ? list : undefined),
     teamDays,
   });
-  if (issued && stands(issued, figures))
+  if (issued && isUnchanged(issued, figures))
     return { ...issued, priceDoubts: figures.priceDoubts, budgets: await budgets() };
 
   const before = await readMonth(store, { month: previousMonth(month), cluster }, now, {
@@ -145,8 +145,8 @@ export function statementOfTeam(statement: Statement, name: string): Statement {
 }
 
 /**
- * Overwrites the month's draft files and, if it is for all clusters, each team's. Gives the keys of the former, and the
- * teams. A month that never had a cost gets none.
+ * Overwrites the month's draft files and, if the statement is for all clusters, each team's. Returns the keys of the
+ * month's files, and the teams. A month that never had a cost gets no files.
  */
 export async function storeDrafts(store: Store, statement: Statement): Promise<{ keys: string[]; teams: string[] }> {
   const folder = folderOf(statement);
@@ -170,7 +170,7 @@ export async function issueStatement(task: StoreTask, scope: StatementScope, rea
   }
   const { sweepStore } = await import('./sweep.js');
   await sweepStore(task, { ...daysOfMonth(scope.month), cluster: scope.cluster });
-  // The days go by the stored prices, and so do the bills that they need.
+  // The days were priced with the stored price lists, so those also decide which bills to read.
   const bills = await followBills(
     { ...task, chargeback: undefined },
     { ...daysOfMonth(scope.month), cluster: scope.cluster },
@@ -195,12 +195,12 @@ async function issue(task: StoreTask, scope: StatementScope, reason: string | un
     };
     const key = revisionKey(scope, number, 'json');
     if (!(await store.putIfAbsent(key, encodeRevision(statement)))) {
-      // Someone else took the number. Their revision stands, and is ours too if it has the same figures.
+      // Another run took the number. If its revision has the same figures, the next attempt returns it.
       await readRevision(store, scope, number);
       return issue(task, scope, reason);
     }
   }
-  // Also for a revision that stands, in case the run that issued it stopped here.
+  // This is done for an existing revision too, in case the run that issued it stopped here.
   const keys = [revisionKey(scope, number, 'json'), ...(await storeRevisionFiles(store, statement, number))];
   if (scope.cluster === undefined) await storeTeamRevisions(store, statement);
   return { statement, keys, isNew };
@@ -222,7 +222,7 @@ export function outlineOf(statement: Statement): Outline {
       issued: formatMoney(issued, currency),
       now: formatMoney(now, currency),
     })),
-    budgets: statement.budgets?.map(figuresOf),
+    budgets: statement.budgets?.map(budgetFiguresOf),
     bills: bills?.map(({ bill, currency, state, parts }) => ({
       bill,
       currency,

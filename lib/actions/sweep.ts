@@ -5,19 +5,19 @@ import { openNames } from '../clusters/cluster-index.js';
 import { ClusterDirectory } from '../clusters/directory.js';
 import { expectedDates } from '../clusters/lives.js';
 import { inAnyZone } from '../clusters/named-days.js';
-import { indexClusters } from '../clusters/settle.js';
 import { type DayFilter, surveyDays } from '../clusters/survey.js';
+import { indexClusters } from '../clusters/update-record.js';
 import { ForbiddenError } from '../store/open.js';
 import { sweepDays } from './days.js';
 import { UnknownClusterError } from './open-cluster.js';
 import { overduePolls, receiveAll } from './receive.js';
 import { type DayOutcome, type StoreTask, taskFor } from './task.js';
 
-/** Takes in the polls that writers have handed in, and then does as `sweepClusters`. */
+/** Accepts the polls that writers have uploaded, and then runs `sweepClusters`. */
 export async function sweepStore(task: StoreTask, filter: DayFilter = {}): Promise<DayOutcome[]> {
   const received = await receiveAll(task);
   const errors = [...received.refusals, ...received.errors.filter((error) => !(error instanceof ForbiddenError))];
-  // A role that may not take polls in, such as the combiner's, leaves them to the poller, as long as that keeps up.
+  // A role that may not accept polls, such as the combiner's, leaves them to the poller unless they are overdue.
   if (received.errors.some((error) => error instanceof ForbiddenError)) errors.push(...(await overduePolls(task)));
   const days = await sweepClusters(task, filter).catch((error) => {
     throw error instanceof UserError ? joinErrors([error, ...errors]) : error;
@@ -37,13 +37,13 @@ export async function sweepClusters(task: StoreTask, filter: DayFilter = {}): Pr
   const errors: UserError[] = [];
   const faults: unknown[] = [];
   const sweep = async (name: string, dates?: string[]): Promise<void> => {
-    // The next sweep goes on: a cluster that has ended leaves the list once its days are written.
+    // The next sweep gets further, because an ended cluster leaves the list once its days are written.
     if (task.outOfTime?.()) return;
     task.progress?.(`Sweeping ${name}`);
     try {
       days.push(...(await sweepDays(taskFor({ ...task, chargeback: undefined }, name), dates)).days);
     } catch (error) {
-      // A writer's poll can be unsound in ways that nothing foresaw, and must not hold up the other clusters.
+      // A writer's poll can be invalid in unforeseen ways, and that must not stop the other clusters.
       if (!(error instanceof UserError)) faults.push(error);
       // Its first poll may be on its way, so the entry stays.
       else if (!(error instanceof UnknownClusterError)) errors.push(error);

@@ -16,11 +16,11 @@ export interface StoreTask extends Omit<ClusterAccess, 'cluster'> {
   chargeback?: ChargebackSettings;
   /** The clusters that the settings name, if they name any and the run was not told which to take. */
   listed?: readonly string[];
-  /** What is wrong with the chargeback settings. It waits until the poll is stored. */
+  /** An error in the chargeback settings. It is thrown only after the poll is stored. */
   priceError?: UserError;
   /** Asked after each day. Once it is true, the work stops and says where to resume. */
   outOfTime?: () => boolean;
-  /** Told of each day as it is done, with its users if it was written. */
+  /** Called for each finished day, with the details if the day was written. */
   onDay?: (day: DayOutcome, detail: DayDetail | undefined) => void;
   /** Gathers the cost of the days that are priced again. */
   totals?: TeamTotals;

@@ -1,4 +1,4 @@
-import { type HeldApp, type Holdings, rankHoldings } from '../analysis/holdings.js';
+import { type AllocationRanking, type RunningApp, rankAllocations } from '../analysis/allocations.js';
 import { type Dimension, type Filters, filterOf, UNKNOWN } from '../analysis/usage.js';
 import { addDays, Calendar, datesBetween, MAX_RANGE_DAYS } from '../base/calendar.js';
 import { greatest, least } from '../base/collections.js';
@@ -33,7 +33,7 @@ export interface NowRequest {
   limit?: number;
 }
 
-export interface TopNow extends Holdings {
+export interface TopNow extends AllocationRanking {
   by: readonly Dimension[];
   /** Each cluster's newest poll, in its local time. */
   polls: { cluster: string; time: string }[];
@@ -51,7 +51,7 @@ export async function topNow(
   const notes: string[] = [];
   const polls: TopNow['polls'] = [];
   const passes = filterOf(filters);
-  let apps: HeldApp[] = [];
+  let apps: RunningApp[] = [];
   let capacity = 0;
   const clusters = await runningClusters(task, choice, notes);
   for (const cluster of clusters.filter(filterOf({ group: filters.group }))) {
@@ -62,7 +62,7 @@ export async function topNow(
     notes.push(...(await addCosts(task, cluster, own, poll.header.time)));
     apps = apps.concat(own);
   }
-  return { by, polls, notes, ...rankHoldings(apps, { by, limit, capacity }) };
+  return { by, polls, notes, ...rankAllocations(apps, { by, limit, capacity }) };
 }
 
 /** What a silent cluster held long ago is not added to what the others hold now. */
@@ -105,7 +105,7 @@ async function newestPoll(log: PollLog, { name, known }: PolledCluster): Promise
   throw new UserError(`The newest polls of ${name} are damaged or gone. Take one with "yarn-usage poll".`);
 }
 
-async function liveApps(task: StoreTask, cluster: PolledCluster, poll: StoredPoll): Promise<HeldApp[]> {
+async function liveApps(task: StoreTask, cluster: PolledCluster, poll: StoredPoll): Promise<RunningApp[]> {
   const { time } = poll.header;
   const { calendar } = cluster.known;
   const day = calendar.dateOf(time);
@@ -114,7 +114,7 @@ async function liveApps(task: StoreTask, cluster: PolledCluster, poll: StoredPol
   const paths = new QueuePaths();
   paths.update(poll.header);
   // A poll can list an app twice, as running and then as ended.
-  const apps = new Map<string, HeldApp | undefined>();
+  const apps = new Map<string, RunningApp | undefined>();
   for (const batch of poll.batches()) {
     for (const app of batch) {
       if (hasEnded(app)) apps.set(app.id, undefined);
@@ -141,8 +141,8 @@ async function liveApps(task: StoreTask, cluster: PolledCluster, poll: StoredPol
   return [...apps.values()].filter((app) => app !== undefined);
 }
 
-/** Sums each app's rows of `app_cost`, with the open days priced as they stand. Gives what must be said of those days. */
-async function addCosts(task: StoreTask, cluster: PolledCluster, apps: HeldApp[], time: number): Promise<string[]> {
+/** Sums each app's rows of `app_cost`, pricing open days from the polls so far. Returns notes about those days. */
+async function addCosts(task: StoreTask, cluster: PolledCluster, apps: RunningApp[], time: number): Promise<string[]> {
   const to = cluster.known.calendar.dateOf(time);
   const from = greatest(apps.map((app) => app.firstDay).reduce(least, to), addDays(to, 1 - MAX_RANGE_DAYS));
   const byId = new Map(apps.map((app) => [app.app, app]));

@@ -6,7 +6,7 @@ import { UserError } from '../base/errors.js';
 import { someOf } from '../base/words.js';
 import type { Gap } from '../clusters/gaps.js';
 import { type ReadableSurvey, withOpenDays } from './answers/open-days.js';
-import { type PeriodRequest, settleOpenPeriod, settlePeriod, surveyPeriods } from './answers/period.js';
+import { type PeriodRequest, resolveOpenPeriod, resolvePeriod, surveyPeriods } from './answers/period.js';
 import { noDaysIn, nothingMatches } from './answers/refusals.js';
 import { UsageReader } from './answers/usage-reader.js';
 import type { StoreTask } from './task.js';
@@ -35,7 +35,7 @@ export async function top(task: StoreTask, request: TopRequest): Promise<Top> {
   if (compare && (detail === 'apps' || by.includes('day'))) {
     throw new UserError('No day or app is in both periods, so --compare cannot go with --by day, --by app or --app.');
   }
-  const period = await (compare ? settlePeriod : settleOpenPeriod)(task.store, request, task.now());
+  const period = await (compare ? resolvePeriod : resolveOpenPeriod)(task.store, request, task.now());
   const before = compare ? periodBefore(period) : undefined;
 
   const rank = async (survey: ReadableSurvey): Promise<Top> => {

@@ -12,14 +12,14 @@ import { type CandidatePoll, checkPoll, newestReadable } from './admit-poll.js';
 import { joinAfterRefusal, joinNames } from './emr/names.js';
 import type { ClusterTask } from './task.js';
 
-/** A writer's poll, and the polls that count from before it. */
+/** A writer's poll, and the accepted polls before it. */
 export interface Upload {
   ref: PollRef;
   body: Buffer;
   earlier: PollRef[];
 }
 
-/** Gives a writer's poll ready for the log, or throws the reason why it must not be billed. */
+/** Returns a writer's poll, ready to be stored, or throws the reason why it must not be billed. */
 export async function vetPoll(
   task: ClusterTask,
   { ref, body, earlier }: Upload,
@@ -46,13 +46,13 @@ export async function vetPoll(
   return { poll, warnings };
 }
 
-/** The poll that a writer's follows may have been refused since. It then follows the last before that one that counts. */
+/** A writer's poll may follow one that was refused. It is then linked to the last accepted poll before that. */
 async function countedPollAt(log: PollLog, known: PollRef[], at: number): Promise<number> {
   if (at === 0 || known.some(({ time }) => time === at)) return at;
   return (await log.span(at, 0, ({ time }) => time >= at)).findLast(({ time }) => time <= at)?.time ?? 0;
 }
 
-/** A writer often runs on the ResourceManager's host, and then its clock vouches for nothing. Ours does. */
+/** A writer often shares the ResourceManager's host and clock, so the poll is also compared with our own clock. */
 function clockAhead({ began, clockAheadMs = 0 }: PollHeader, now: number): number {
   return began - now > CLOCK_SLACK_MS ? Math.max(clockAheadMs, began - now) : clockAheadMs;
 }
@@ -68,7 +68,10 @@ async function checkEmrId(task: ClusterTask, header: PollHeader): Promise<void> 
   throw new UserError(`Its emrId ${facts.id} is cluster ${storedNameOf(facts)}, whose part of the bill it would take.`);
 }
 
-/** By the start of the ResourceManager: the one that discovery has polled or, with none polled, one while EMR set it up. */
+/**
+ * Whether the poll is of this EMR cluster's ResourceManager. Its epoch must be one that discovery has polled or, if
+ * discovery has polled none, must lie in the time when EMR was starting the cluster.
+ */
 async function isManagerOf({ store, cluster }: ClusterTask, facts: EmrFacts, header: PollHeader): Promise<boolean> {
   const { id, created, ready = facts.ended ?? Number.POSITIVE_INFINITY } = facts;
   if (id === cluster.name) return false;

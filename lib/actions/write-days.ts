@@ -12,7 +12,7 @@ import { closes, type DayWindow, dayBefore, type PollRef, windowOf } from '../le
 import type { StoredPoll } from '../store/poll-format.js';
 import { PollLog } from '../store/poll-log.js';
 import { type DayPlan, DayWriter, type WriteOptions, type WrittenDay } from './day-writer.js';
-import { passOverDay } from './outside-day.js';
+import { skipDayOutsideLives } from './outside-day.js';
 import type { ClusterTask, DayOutcome, DaysOutcome } from './task.js';
 
 /** Days that share polls share one reading of them. This bounds how many are being written at once. */
@@ -33,7 +33,7 @@ export async function writeDays(
   const failures = new Map<string, UserError>();
   const lists = new PriceLists(task.store);
   const hasLogs = dates.some((date) => logsIn(known.record, known.calendar.day(date)).length > 0);
-  const logs = hasLogs ? await (await import('./digest-logs.js')).digestLogs(task) : undefined;
+  const logs = hasLogs ? await (await import('./replay-logs.js')).replayLogs(task) : undefined;
   const plan = (cluster: KnownCluster, some: readonly string[]): Promise<DayPlan[]> =>
     planDays({ ...options, task, cluster, lists, logs }, some);
   const done = (date: string, { outcome, detail, error }: WrittenDay): void => {
@@ -152,7 +152,8 @@ async function* passOver(plans: readonly DayPlan[]): AsyncGenerator<[DayPlan, Wr
         readUpTo = ref.key;
       }
       const writer = window && (await writerOf(plan));
-      const writing = writer instanceof UserError ? Promise.reject(writer) : (writer?.finish() ?? passOverDay(plan));
+      const writing =
+        writer instanceof UserError ? Promise.reject(writer) : (writer?.finish() ?? skipDayOutsideLives(plan));
       const result = await writing.catch((error): WrittenDay => ({ error: asUserError(error) }));
       if (writer instanceof DayWriter) await writer.discard();
       writers.delete(plan);

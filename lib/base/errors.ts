@@ -7,14 +7,14 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-/** Node's own message goes on to name the system call and a path, which may be a hidden draft's. */
+/** Shortens Node's message, which also names the system call and a path that may be a hidden temporary file. */
 export function fileFailure(verb: 'read' | 'write', path: string, cause: unknown): UserError {
   return new UserError(`Cannot ${verb} ${path}: ${messageOf(cause).split(',')[0]}.`, { cause });
 }
 
 const MOST_TOLD = 3;
 
-/** Several failures as one, each told once. */
+/** Joins several failures into one error, without repeating a message. */
 export function joinErrors(errors: readonly UserError[]): UserError {
   const messages = [...new Set(errors.map(({ message }) => message))];
   if (messages.length === 1) return errors[0] as UserError;
@@ -22,7 +22,7 @@ export function joinErrors(errors: readonly UserError[]): UserError {
   return new UserError(messages.slice(0, MOST_TOLD).join(' ') + (untold > 0 ? ` And ${untold} more.` : ''));
 }
 
-/** For something that a run can do without. A mistake in the program is still thrown. */
+/** Returns undefined on a `UserError`, for optional work. Any other error is a bug, and is still thrown. */
 export function unlessUserError<Result>(work: Promise<Result>): Promise<Result | undefined> {
   return work.catch((error) => {
     if (error instanceof UserError) return undefined;

@@ -4,7 +4,7 @@ export function listOf(patterns: Patterns | undefined): string[] {
   return [patterns ?? []].flat();
 }
 
-/** Not a regular expression, which several stars can keep backtracking for minutes. */
+/** This avoids a regular expression, which could backtrack for minutes on a pattern with several stars. */
 function matchesParts(parts: readonly string[], text: string): boolean {
   const first = parts[0] ?? '';
   const last = parts.at(-1) ?? '';

@@ -1,6 +1,6 @@
 /**
- * Yields `load` of each item in order, with up to `depth` loads under way, to hide a store's latency.
- * `release` gets what was loaded and, because the reader stopped, never yielded.
+ * Yields the result of `load` for each item in order, with up to `depth` loads under way to hide a store's latency. If
+ * the reader stops early, `release` is called with each result that was not yielded.
  */
 export async function* readAhead<Item, Loaded>(
   items: readonly Item[],

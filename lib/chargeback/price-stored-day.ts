@@ -8,7 +8,7 @@ import { appsTable } from '../tables/apps.js';
 import { capacityTable } from '../tables/capacity.js';
 import { DamagedFileError, readRows, unlessDamaged } from '../tables/reader.js';
 import { readAppUses } from './app-use.js';
-import { billedDay, outlastsDigest } from './bill/billed-day.js';
+import { billedDay, keepsStoredCost } from './bill/billed-day.js';
 import { chooseList, decides, NOT_COVERED } from './choose-list.js';
 import { DayPricer } from './day-pricer.js';
 import type { PriceList, PriceLists } from './price-lists.js';
@@ -58,7 +58,7 @@ export async function priceStoredDay(
   const pricer = new DayPricer(list, cluster, date);
   const { price, countVcores } = pricer.terms;
   const billed = await billedDay(lists.bills, pricer.terms, chosen.known, date);
-  if (outlastsDigest(billed, before)) return keep('its cost is kept, as the bill has not been read for its month');
+  if (keepsStoredCost(billed, before)) return keep('its cost is kept, as the bill has not been read for its month');
   const isKnown = summary.used_MB_seconds !== undefined;
   const capacity = await readCapacity(store, stored);
   // Release 0.1.0 stored less, and what it left out is never guessed.

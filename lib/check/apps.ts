@@ -12,7 +12,7 @@ import { type FetchedPoll, fetchPoll } from '../sources/yarn/fetch-poll.js';
 import { type CheckResult, result } from './result.js';
 
 /** A trial poll, which takes all that the ResourceManager remembers and is not stored. */
-interface Survey extends FetchedPoll {
+interface TrialPoll extends FetchedPoll {
   /** When each ended app finished, earliest first. */
   finishes: Float64Array;
   /** The users whose launched apps we may view. */
@@ -30,15 +30,15 @@ export async function checkApps(
   cluster: Cluster,
   { time, caller }: { time: number; caller: string | undefined },
 ): Promise<CheckResult[]> {
-  const survey = await takeSurvey(client, manager, cluster, time);
-  const { live, ended } = survey.stats;
-  const view = judgeView(survey, caller ?? cluster.user);
+  const trial = await takeTrialPoll(client, manager, cluster, time);
+  const { live, ended } = trial.stats;
+  const view = judgeView(trial, caller ?? cluster.user);
   const results = [
     result('poll', 'ok', `A trial poll read ${counted(live, 'live app')} and ${counted(ended, 'ended app')}.`),
     view,
-    ...(view.status === 'failed' ? [] : [judgeMemory(survey, cluster.pollMinutes), judgeVcores(survey)]),
+    ...(view.status === 'failed' ? [] : [judgeMemory(trial, cluster.pollMinutes), judgeVcores(trial)]),
   ];
-  if (survey.observed.capacity[MEMORY] === undefined) {
+  if (trial.observed.capacity[MEMORY] === undefined) {
     const advice =
       "The cluster's size is not known, so its idle time cannot be priced. Let /nodes and /scheduler through.";
     results.push(result('poll', 'warning', advice));
@@ -46,7 +46,7 @@ export async function checkApps(
   if (
     cluster.rm.length === 1 &&
     client.isConfigured(manager.root) &&
-    isOn(survey.conf, 'yarn.resourcemanager.ha.enabled')
+    isOn(trial.conf, 'yarn.resourcemanager.ha.enabled')
   ) {
     const advice = "The cluster has a standby, but one address is set. Unless it is a gateway's, list them all.";
     results.push(result('active', 'warning', advice));
@@ -54,12 +54,12 @@ export async function checkApps(
   return results;
 }
 
-async function takeSurvey(
+async function takeTrialPoll(
   client: ResourceManagerClient,
   manager: ActiveManager,
   cluster: Cluster,
   began: number,
-): Promise<Survey> {
+): Promise<TrialPoll> {
   const finishes: number[] = [];
   const users = new Set<string>();
   const poll = await fetchPoll(client, manager, {
@@ -81,8 +81,8 @@ async function takeSurvey(
   return { ...poll, finishes: Float64Array.from(finishes).sort(), users, conf, limit, absent };
 }
 
-function judgeView(survey: Survey, caller: string | undefined): CheckResult {
-  const { stats, observed, users, conf, limit, absent } = survey;
+function judgeView(trial: TrialPoll, caller: string | undefined): CheckResult {
+  const { stats, observed, users, conf, limit, absent } = trial;
   const judged = (status: CheckResult['status'], detail: string): CheckResult =>
     result('view permission', status, detail);
   const who = caller ? `"${caller}"` : 'our user';
@@ -91,7 +91,7 @@ function judgeView(survey: Survey, caller: string | undefined): CheckResult {
   if (stats.hidden > 0) return judged('failed', `ACLs hide the times of ${counted(stats.hidden, 'app')}. ${remedy}`);
   const running = Math.min(observed.runningCount?.before ?? 0, observed.runningCount?.after ?? 0);
   // The scheduler counts an app as running until just after it shows as ended.
-  const justEnded = survey.finishes.filter((time) => time > observed.began - MINUTE_MS).length;
+  const justEnded = trial.finishes.filter((time) => time > observed.began - MINUTE_MS).length;
   const cannotHaveForgotten = limit !== undefined && stats.ended < limit;
   // The count of running apps can drift, or be newer than a cached list.
   const isListWhole = observed.listSettings?.isFiltered === false || isMemoryListed(observed, stats.heldMemory);
@@ -116,10 +116,10 @@ function judgeView(survey: Survey, caller: string | undefined): CheckResult {
   return judged('skipped', 'No other user has an app to view. Check again when one has.');
 }
 
-function judgeMemory(survey: Survey, pollMinutes: number): CheckResult {
-  const { finishes, conf, absent } = survey;
+function judgeMemory(trial: TrialPoll, pollMinutes: number): CheckResult {
+  const { finishes, conf, absent } = trial;
   // Where the limit cannot be read, a list that has lost apps shows it.
-  const limit = survey.limit ?? (absent > 0 ? finishes.length : undefined);
+  const limit = trial.limit ?? (absent > 0 ? finishes.length : undefined);
   const pollMs = pollMinutes * MINUTE_MS;
   const recovers = conf.size === 0 || isOn(conf, 'yarn.resourcemanager.recovery.enabled');
   const restarts = recovers ? '' : ' A restart forgets them all, as yarn.resourcemanager.recovery.enabled is off.';
@@ -144,7 +144,7 @@ function judgeMemory(survey: Survey, pollMinutes: number): CheckResult {
   return result('memory', 'ok', holds + pace + restarts);
 }
 
-/** The most times that any stretch of this length holds. */
+/** Returns the largest number of times that fall within any window of this length. */
 function mostWithin(sortedTimes: Float64Array, length: number): number {
   let most = 0;
   let first = 0;
@@ -155,7 +155,7 @@ function mostWithin(sortedTimes: Float64Array, length: number): number {
   return most;
 }
 
-function judgeVcores({ observed: { grantsVcores, scheduler } }: Survey): CheckResult {
+function judgeVcores({ observed: { grantsVcores, scheduler } }: TrialPoll): CheckResult {
   if (grantsVcores === undefined) {
     return result('vcores', 'skipped', 'Nothing shows yet whether vcores are granted. Check again while apps run.');
   }

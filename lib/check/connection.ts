@@ -27,7 +27,7 @@ interface Attempt {
 export interface Connection {
   results: CheckResult[];
   manager?: ActiveManager;
-  /** Who the ResourceManager takes us for. Hadoop tells from 3.1.4 on. */
+  /** The user that the ResourceManager sees us as. Hadoop reports it from 3.1.4 on. */
   caller?: string;
 }
 

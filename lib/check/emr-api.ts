@@ -3,21 +3,23 @@ import { counted } from '../base/words.js';
 import type { EmrFacts } from '../clusters/emr-facts.js';
 import type { EmrSelection } from '../settings/settings.js';
 import { EmrClient } from '../sources/emr/client.js';
-import { type Clock, Pacer } from '../sources/emr/pacer.js';
+import { type Clock, RateLimiter } from '../sources/emr/rate-limiter.js';
 import { isWanted } from '../sources/emr/selection.js';
 import { type CheckResult, failureOf, result } from './result.js';
 
 const MOST_DESCRIBED = 15;
 const LONGEST_CHECK_MS = 60_000;
 
-/** Tests the three calls of discovery, and stores nothing. Gives a wanted cluster to try, a running one if it can. */
+/**
+ * Tests discovery's three API calls, and stores nothing. Returns a selected cluster to try, a running one if possible.
+ */
 export async function checkEmrApi(
   selection: EmrSelection,
   clock: Clock,
   only?: string,
 ): Promise<{ result: CheckResult; sample?: EmrFacts }> {
   const deadline = clock.now() + LONGEST_CHECK_MS;
-  const emr = new EmrClient(new Pacer(clock, () => deadline));
+  const emr = new EmrClient(new RateLimiter(clock, () => deadline));
   try {
     const live = await emr.listClusters();
     const running = [...live.keys()].filter((id) => live.get(id) === 'running');

@@ -5,7 +5,7 @@ import { LONGEST_WAIT_MS, PollInbox } from '../store/poll-inbox.js';
 import { PollLog } from '../store/poll-log.js';
 import { type CheckResult, result } from './result.js';
 
-/** For a writer, which may write nothing but polls: whether it can add a file, and whether its polls are taken in. */
+/** Checks that a writer, which may write nothing but polls, can add a file and that its polls are accepted. */
 export async function checkInbox({ store, cluster, now }: ClusterAccess): Promise<CheckResult> {
   const inbox = new PollInbox(store, cluster.name);
   const place = store.locate(await inbox.probe());

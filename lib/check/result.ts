@@ -15,7 +15,7 @@ export const LINKS = [
   'poll log',
 ] as const;
 
-/** Those of discovery, which come before a found cluster's own. */
+/** The links of discovery, which are tested before those of a cluster that it found. */
 export const EMR_LINKS = ['EMR', 'primary', 'archived log'] as const;
 
 export type Link = (typeof LINKS | typeof EMR_LINKS)[number];
@@ -24,7 +24,7 @@ export interface CheckResult {
   link: Link;
   /** `warning`: polls work, but something puts the figures at risk. `skipped`: it could not be tested. */
   status: 'ok' | 'warning' | 'failed' | 'skipped';
-  /** What was found and, unless all is well, how to mend it. */
+  /** What was found and, unless all is well, how to fix it. */
   detail: string;
 }
 

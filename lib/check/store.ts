@@ -15,7 +15,7 @@ import { type CheckResult, result } from './result.js';
 const PROBES = FOLDERS.checks;
 const PROBE_TEXT = 'Written by "yarn-usage check", and safe to delete.\n';
 
-/** Does to a small file all that polls and reports do to theirs. */
+/** Tries on a small file each operation that polls and reports need. */
 export async function checkStore(store: Store, cluster: string): Promise<CheckResult> {
   const key = `${PROBES}${cluster}-${randomBytes(4).toString('hex')}.txt`;
   await store.put(key, PROBE_TEXT);
@@ -35,7 +35,7 @@ async function findFlaw(store: Store, key: string): Promise<string | undefined> 
 export async function checkPollLog(access: ClusterAccess, time: number): Promise<CheckResult> {
   const { store, cluster } = access;
   const stored = readRecord(store, cluster.name);
-  // A writer is told that a record which is not there yet is forbidden.
+  // For a writer, S3 answers "forbidden" if the record does not exist yet.
   const record = (await (cluster.pollsOnly ? unlessUserError(stored) : stored))?.record;
   if (record) checkAgainstRecord(access, record);
   const { timeZone } = dayRulesOf(access, record);
@@ -48,7 +48,7 @@ export async function checkPollLog(access: ClusterAccess, time: number): Promise
     return result(
       'poll log',
       'warning',
-      `The ResourceManager's clock is ${ahead} ahead of this machine's. Mend the one that is wrong.`,
+      `The ResourceManager's clock is ${ahead} ahead of this machine's. Correct the one that is wrong.`,
     );
   }
   const age = Math.max(0, time - newest.time);

@@ -101,7 +101,7 @@ export function numberCell(value: number | undefined, decimals = 0): string {
   return (numberField(value, decimals) || 0).toFixed(decimals).replace(/\d+/, (whole) => groupDigits(BigInt(whole)));
 }
 
-/** Some use must not look like none. */
+/** A small amount must not be rounded to look like zero. */
 export function hoursCell(hours: number): string {
   return hours > 0 && hours < 0.05 ? '<0.1' : numberCell(hours, 1);
 }

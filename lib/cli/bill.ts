@@ -15,14 +15,14 @@ export function tellBills({ deliveries, priced, warnings, error }: BillOutcome, 
   if (error) throw error;
 }
 
-/** Takes in each new delivery, and holds the recent days against the bill even if there is none. */
+/** Reads each new delivery, and compares the recent days with the bill even if there is no new one. */
 export async function followBillsNow(task: StoreTask, request?: BillRequest): Promise<BillOutcome> {
   const outcome = await followBills(task, request);
   tellBills(outcome, print);
   return outcome;
 }
 
-/** For a run that has other work, and comes often. */
+/** Reads the bills only if they have changed, for frequent runs such as `poll`. */
 export async function followBillsInPassing(task: StoreTask): Promise<void> {
   // With a mistake in its chargeback settings, a run does not know which bill is meant.
   if (!task.priceError) await followBillsNow(task, { isInPassing: true });

@@ -31,9 +31,9 @@ export async function runClusters(options: CommonOptions & { all?: boolean }): P
   for (const { name, twins, needsRepair } of lines) {
     if (needsRepair)
       print(`A clock was ahead for ${name}. Once it is right, run "yarn-usage clusters repair ${name}".`);
-    for (const twin of twins.filter((other) => name < other || !lines.some((line) => line.name === other))) {
+    for (const duplicate of twins.filter((other) => name < other || !lines.some((line) => line.name === other))) {
       print(
-        `${name} and ${twin} hold the same apps, which are billed twice. Take one out with "yarn-usage clusters exclude NAME".`,
+        `${name} and ${duplicate} hold the same apps, which are billed twice. Take one out with "yarn-usage clusters exclude NAME".`,
       );
     }
   }

@@ -1,6 +1,6 @@
 import type { DayDetail, DayOutcome, StoreTask } from '../actions/task.js';
 import { counted, groupDigits } from '../base/words.js';
-import { dayGap, describeGaps, healingAdvice, joinGaps } from '../clusters/gaps.js';
+import { dayGap, describeGaps, importLogsAdvice, joinGaps } from '../clusters/gaps.js';
 import { groupOf } from '../clusters/record.js';
 import { costInWords, leaderLines } from './leader-view.js';
 import { print, wrap } from './terminal.js';
@@ -8,10 +8,10 @@ import { print, wrap } from './terminal.js';
 const WIDTH = 120;
 
 function withAdvice({ cluster, status, closed, reasons }: DayOutcome): string[] {
-  return status === 'partial' && closed ? [...reasons, healingAdvice(cluster)] : reasons;
+  return status === 'partial' && closed ? [...reasons, importLogsAdvice(cluster)] : reasons;
 }
 
-/** One line, for a day that was written in passing. */
+/** Describes a day in one line. */
 export function dayLine(outcome: DayOutcome, figures: readonly string[] = []): string {
   const { cluster, date, status, closed, apps } = outcome;
   const reasons = withAdvice(outcome);

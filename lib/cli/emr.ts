@@ -18,7 +18,7 @@ type Complain = (error: unknown, cluster: string) => void;
 
 const failFor: Complain = (error, cluster) => fail(error, `${cluster}: `);
 
-/** What can never work is refused before any call is made. */
+/** Refuses settings that can never work, before any call is made. */
 export function checkEmrSettings({ task, discovery }: EmrContext): void {
   dayRulesOf({ ...task, cluster: { ...discovery.options, name: 'found in EMR', rm: [] } }, undefined);
 }
@@ -58,7 +58,7 @@ function tellVisit(task: EmrContext['task'], visit: VisitOutcome, complain: Comp
   complain(new UserError(`Neither a poll nor an archived log tells what ran on it. ${advice}.`), name);
 }
 
-/** Brings in the clusters that have ended, for as long as EMR's quotas make it take. */
+/** Imports the clusters that have ended, however long EMR's quotas make that take. */
 export async function importEmr(context: Context, from: string | undefined): Promise<void> {
   const { emr } = context;
   if (!emr)

@@ -21,7 +21,7 @@ const HEADINGS: Record<Part, string> = {
   moves: 'Changes of team',
 };
 
-/** One line of the change. Those of a currency sum to it. */
+/** One line of the change. The lines of a currency add up to its whole change. */
 interface Line {
   part: Part;
   name: string;

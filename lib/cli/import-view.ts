@@ -1,7 +1,7 @@
 import type { LoggedDayOutcome } from '../actions/import-log-days.js';
 import type { LogOutcome } from '../actions/import-logs.js';
 import { counted, groupDigits } from '../base/words.js';
-import { datesOf, dayGap, describeGaps, joinGaps } from '../clusters/gaps.js';
+import { dayGap, describeDates, describeGaps, joinGaps } from '../clusters/gaps.js';
 import { alignedLines, shorten, wrap } from './terminal.js';
 
 const WIDTH = 120;
@@ -22,7 +22,11 @@ export function logLines(cluster: string, outcome: LogOutcome, boards: number, d
   const rows = ROWS.map(([label, dryLabel, test]) => {
     const chosen = days.filter(test);
     const runs = joinGaps(chosen.map(({ date }) => dayGap(cluster, date, 'imported', '')));
-    return [dryRun ? dryLabel : label, groupDigits(chosen.length), shorten(runs.map(datesOf).join(', '), DATES_WIDTH)];
+    return [
+      dryRun ? dryLabel : label,
+      groupDigits(chosen.length),
+      shorten(runs.map(describeDates).join(', '), DATES_WIDTH),
+    ];
   });
   const flawed = (['partial', 'estimated'] as const).flatMap((kind) =>
     describeGaps(

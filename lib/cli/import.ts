@@ -1,4 +1,4 @@
-import { FLAWS, type Flaw, type ImportedDay, importDays } from '../actions/import.js';
+import { type ImportedDay, importDays, OLD_FILE_FLAWS, type OldFileFlaw } from '../actions/import.js';
 import { importLogs } from '../actions/import-logs.js';
 import type { ClusterTask } from '../actions/task.js';
 import { UserError } from '../base/errors.js';
@@ -78,8 +78,8 @@ async function importBoards(
   tell(print, dryRun ? 'Would import #' : 'Imported #', (day) => day.action !== 'kept');
   tell(print, '  # in place of an earlier import, or of a day with no known app', (day) => day.action === 'replaced');
   tell(print, 'Kept # that polls have measured', (day) => day.action === 'kept');
-  for (const flaw of Object.keys(FLAWS) as Flaw[]) {
-    tell(warn, `Warning: on #, ${FLAWS[flaw]}. Import the original files if you have them`, (day) =>
+  for (const flaw of Object.keys(OLD_FILE_FLAWS) as OldFileFlaw[]) {
+    tell(warn, `Warning: on #, ${OLD_FILE_FLAWS[flaw]}. Import the original files if you have them`, (day) =>
       day.flaws.includes(flaw),
     );
   }

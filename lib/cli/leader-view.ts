@@ -20,7 +20,7 @@ function hours(seconds: number): string {
   return seconds > 0 && Number(text) === 0 ? '<0.01' : text.replace(/\d+/, (whole) => groupDigits(Number(whole)));
 }
 
-/** By the person who is billed. Capacity that nobody is billed for is under the empty name. */
+/** Sums the cost by the person who is billed. Capacity that nobody is billed for is under the empty name. */
 function billedOf({ cost = [] }: DayDetail): Map<string, Billed> {
   const people = new Map<string, Billed>();
   for (const row of cost) {
@@ -46,7 +46,7 @@ export function costInWords(detail: DayDetail): string | undefined {
 }
 
 /** For a day on one line: its GB-hours, and its cost if it has a price. */
-export function figuresOf(detail: DayDetail | undefined): string[] {
+export function dayFigureCells(detail: DayDetail | undefined): string[] {
   if (!detail) return [];
   return [`${hours(detail.everyone.memorySeconds / 1024)} GB-hours`, ...[totalCost(detail) ?? []].flat()];
 }

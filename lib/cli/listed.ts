@@ -5,7 +5,7 @@ import type { Settings } from '../settings/settings.js';
 
 const HEAD_START_MS = 30_000;
 
-/** EMR is asked first, as it knows whether a listed address is still its cluster's. No poll waits long for that. */
+/** Waits briefly for discovery, because EMR knows whether a listed address still belongs to its cluster. */
 export async function afterHeadStart(discovery: Promise<unknown> | undefined): Promise<void> {
   if (discovery) await Promise.race([discovery, sleep(HEAD_START_MS, undefined, { ref: false })]);
 }

@@ -9,7 +9,7 @@ export type Write = (chunk: string | Uint8Array) => Promise<void>;
 const KNOWN_ENDING =
   /\.(pdf|xls[xmb]?|ods|odt|docx?|rtf|pptx?|html?|xml|json|ya?ml|parquet|png|jpe?g|svg|zip|gz|tsv|csv)$/i;
 
-/** A file whose name promises another format than it has would be sent on unopened. */
+/** Refuses a file name that suggests another format, because the file might be sent on without being opened. */
 export function checkOutName(path: string | undefined, format: 'txt' | 'csv' | 'json' | 'html'): void {
   const ending = KNOWN_ENDING.exec(path ?? '')?.[1]?.toLowerCase();
   if (ending === undefined || ending.replace(/^htm$/, 'html') === format) return;

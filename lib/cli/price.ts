@@ -1,6 +1,6 @@
 import { billsToFollow } from '../actions/bill.js';
-import { tieToBill } from '../actions/bill-ties.js';
 import { type PriceOutcome, priceDays, priceRange } from '../actions/price.js';
+import { recordEmrId } from '../actions/record-emr-id.js';
 import { counted } from '../base/words.js';
 import { checkDaysAsked, inAnyZone } from '../clusters/named-days.js';
 import type { Store } from '../store/store.js';
@@ -24,7 +24,7 @@ export async function runPrice(options: PriceOptions): Promise<void> {
   const hasBill = (await billsToFollow(task, reading)).length > 0;
   const price = async (store: Store): Promise<PriceOutcome> => {
     for (const listed of hasBill ? tasks : []) {
-      const note = await tieToBill({ ...listed, store }, options.cluster === listed.cluster.name);
+      const note = await recordEmrId({ ...listed, store }, options.cluster === listed.cluster.name);
       if (note) print(note);
     }
     if (hasBill) await followBillsNow({ ...task, store }, reading);

@@ -3,10 +3,10 @@ import { addDays } from '../base/calendar.js';
 import { money, sum } from '../base/money.js';
 import { counted } from '../base/words.js';
 import { dayLine, dayLines, reasonLines } from './day-view.js';
-import { figuresOf } from './leader-view.js';
+import { dayFigureCells } from './leader-view.js';
 import { printLines } from './terminal.js';
 
-/** Neighbouring days without apps, of which the same is to be said. */
+/** Consecutive days without apps that have the same status and reasons. */
 interface Run {
   first: DayOutcome;
   last: string;
@@ -34,7 +34,7 @@ export class ReportView {
     // A stored day that was kept was not measured here, and one from the old tool has usage but no apps.
     if (apps > 0 || (!detail && status !== 'unknown')) {
       this.finish();
-      printLines(this.isBrief ? [dayLine(outcome, figuresOf(detail))] : dayLines(outcome, detail, this.now));
+      printLines(this.isBrief ? [dayLine(outcome, dayFigureCells(detail))] : dayLines(outcome, detail, this.now));
       return;
     }
     const currency = detail?.cost?.[0]?.currency;

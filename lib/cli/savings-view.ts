@@ -1,7 +1,7 @@
 import type { Savings } from '../actions/savings.js';
 import { nameOfPeriod } from '../analysis/periods.js';
 import type { Finding } from '../analysis/savings/finding.js';
-import { type ClusterSize, describeHours } from '../analysis/savings/size.js';
+import { type ClusterLoad, describeHours } from '../analysis/savings/size.js';
 import { ALL_TEAMS } from '../analysis/savings/unused-allocation.js';
 import { UNPRICED } from '../analysis/usage.js';
 import { groupBy, total } from '../base/collections.js';
@@ -71,7 +71,7 @@ function sizeFields({
   peak,
   percentile95,
   idleHours,
-}: ClusterSize): Fields {
+}: ClusterLoad): Fields {
   return {
     ...{ cluster, days },
     mean_capacity_gb: numberField(meanCapacity / 1024),
@@ -117,7 +117,7 @@ function describeOwner({ team, user }: Finding): string {
   return `${nameCell(user)}, in ${team === UNASSIGNED ? 'no team' : `team ${nameCell(team)}`}`;
 }
 
-function sizeLines(sizes: readonly ClusterSize[]): string[] {
+function sizeLines(sizes: readonly ClusterLoad[]): string[] {
   const rows = sizes.map(({ cluster, meanCapacity, recentCapacity, peak, percentile95, idleHours }) => [
     nameCell(cluster),
     ...[meanCapacity, recentCapacity, peak, percentile95].map((megabytes) => numberCell(megabytes / 1024)),

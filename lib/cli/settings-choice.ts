@@ -19,8 +19,8 @@ interface Flags {
 }
 
 /**
- * The settings that the flags choose. A file that was not asked for is named with its store, as they decide what the
- * command does. So is one that `--rm` turns off, since the next command without flags would use it.
+ * Returns the settings that the flags choose. If the default file is used, it says so and names the store, because they
+ * decide what the command does. It also says when `--rm` turns that file off, because the next command may use it.
  */
 export async function chosenSettings({ config, rm, store }: Flags): Promise<Chosen> {
   if (config !== undefined) return readFile(config);

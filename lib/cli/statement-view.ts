@@ -1,15 +1,15 @@
 import type { Reconciliation } from '../chargeback/bill/reconciliation.js';
-import { budgetNotes, budgetTable } from '../chargeback/budget/standing.js';
+import { budgetNotes, budgetTable } from '../chargeback/budget/status.js';
 import { notesOf, ratesOf } from '../chargeback/statement/notes.js';
 import { type Section, type Statement, sectionsOf } from '../chargeback/statement/statement.js';
 import {
   billTable,
+  completenessOf,
   groupTable,
   type Row,
   scopeOf,
   sectionTable,
   titleOf,
-  wholenessOf,
 } from '../chargeback/statement/tables.js';
 import { NAME_WIDTH, totalLines } from './money-view.js';
 import { alignedLines, safeText, shorten, wrap } from './terminal.js';
@@ -67,7 +67,7 @@ export function statementLines(statement: Statement): string[] {
   return [
     titleOf(statement),
     ...wrap(scopeOf(statement), WIDTH),
-    wholenessOf(statement),
+    completenessOf(statement),
     ...bulleted(notesOf(statement)),
     ...changeLines(statement),
     ...sectionsOf(statement).flatMap((section) => sectionLines(statement, section)),

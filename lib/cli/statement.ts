@@ -34,7 +34,7 @@ export interface StatementOptions extends CommonOptions {
 const ENDINGS = { table: 'txt', csv: 'csv', focus: 'csv', html: 'html' } as const;
 
 export async function runStatement(options: StatementOptions): Promise<void> {
-  // Its files for thousands of users pass 256 MiB within seconds.
+  // Otherwise the garbage from thousands of users' files takes the heap past 256 MiB within seconds.
   if (options.issue) keepHeapSmall(0);
   const format = formatOf(options);
   checkOutName(options.out, ENDINGS[format]);
@@ -88,7 +88,11 @@ async function chooseStatement(task: StoreTask, scope: StatementScope, options: 
     );
     if (bills) tellBills(bills, warn);
     const number = statement.revision?.number;
-    warn(isNew ? `Issued revision ${number}:` : `Nothing has changed since revision ${number}, which stands:`);
+    warn(
+      isNew
+        ? `Issued revision ${number}:`
+        : `Nothing has changed since revision ${number}, so no new revision was issued:`,
+    );
     for (const key of keys) warn(`  ${store.locate(key)}`);
     if (!isNew && options.reason) warn('The reason was not recorded, as no revision was made.');
     return statement;

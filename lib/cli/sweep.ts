@@ -9,7 +9,7 @@ export async function runSweep(options: CommonOptions & DayRange): Promise<void>
   const { task, cluster } = await openContext(options);
   const { from, to } = options;
   checkDaysAsked({ from, to, cluster });
-  // A cluster whose days cannot be written does not keep the others from their bill.
+  // The bills are still read if one cluster's days cannot be written.
   const days = await sweepStore(tellingDays(task), { from, to, cluster }).catch(fail);
   if (days?.length === 0) print('No day was due.');
   await followBillsNow(task, inAnyZone({ from, to }, task.now()));

@@ -1,5 +1,5 @@
 import type { TopNow } from '../actions/top-now.js';
-import type { Holding } from '../analysis/holdings.js';
+import type { AllocationLine } from '../analysis/allocations.js';
 import { money } from '../base/money.js';
 import { duration, someOf } from '../base/words.js';
 import {
@@ -17,9 +17,9 @@ import { nameCells, nameFields, nameHeadings, withOthers } from './top-view.js';
 export function nowView(top: TopNow, scope: string): AnswerView {
   const { by, polls, total, notes } = top;
   const currencies = [...total.costs.keys()].sort();
-  const costOf = ({ costs, isCostWhole }: Holding, currency: string): bigint | undefined =>
+  const costOf = ({ costs, isCostWhole }: AllocationLine, currency: string): bigint | undefined =>
     costs.get(currency) ?? (isCostWhole ? 0n : undefined);
-  const fieldsOf = (line: Holding): Fields => ({
+  const fieldsOf = (line: AllocationLine): Fields => ({
     memory_gb: numberField(line.memory / 1024),
     vcores: line.vcores,
     apps: line.apps,
@@ -34,7 +34,7 @@ export function nowView(top: TopNow, scope: string): AnswerView {
         }),
     cost_is_whole: line.isCostWhole,
   });
-  const cellsOf = (line: Holding): string[] => [
+  const cellsOf = (line: AllocationLine): string[] => [
     ...nameCells(by, line),
     ...[numberCell(line.memory / 1024, 1), numberCell(line.vcores), numberCell(line.apps), percentCell(line.share)],
     Number.isNaN(line.seconds) ? NOT_KNOWN : duration(line.seconds),

@@ -20,12 +20,12 @@ import { print, tellError } from './terminal.js';
 export async function runWatch(options: CommonOptions): Promise<void> {
   const context = await openContext(options, { polls: true });
   const tasks = tasksToPoll(context);
-  // What can never work is refused now. Everything else is tried again at the next poll.
+  // Settings that can never work are refused now. Every other failure is retried at the next poll.
   for (const task of tasks) {
     checkHasAddress(task.cluster);
     task.cluster.rm.forEach(apiRoots);
     const stored = await readRecord(task.store, task.cluster.name).catch((error) => {
-      // A writer is told so of a record that is not there yet.
+      // For a writer, S3 answers "forbidden" if the record does not exist yet.
       if (!(error instanceof ForbiddenError)) throw error;
     });
     dayRulesOf(task, stored?.record);

@@ -4,7 +4,7 @@ import type { Store } from '../store/store.js';
 export interface ClusterAccess {
   store: Store;
   cluster: Cluster;
-  /** The zone of a cluster that has none recorded or set. Without it, such a cluster is refused. */
+  /** The zone for a cluster that has none recorded or set. Without it, such a cluster is refused. */
   fallbackTimeZone?: string;
   /** Our own clock, which must agree before a day closes. */
   now: () => number;

@@ -12,8 +12,8 @@ export const CLOCK_SLACK_MS = 10 * MINUTE_MS;
 const LARGE_STEP_MS = HOUR_MS;
 
 /**
- * A poll dated in the future would close days early and stand before every later one. So where the ResourceManager's
- * clock has leapt ahead of ours, the poll is set aside. If the next agrees with it, the clocks do differ, and it counts.
+ * Sets a poll aside if the ResourceManager's clock has jumped ahead of ours, because a poll dated in the future would
+ * close days early. If the next poll shows the same offset, the clocks really differ, and that poll is accepted.
  */
 export async function checkClock(
   log: PollLog,
@@ -36,13 +36,15 @@ export async function checkClock(
   if (agrees(previous) || agrees(await lastSetAside())) return [`${finding}, and days close only when both agree.`];
   await log.append(header, body, 'set-aside');
   throw new UserError(
-    `${finding}, so the poll is set aside. Mend the clock that is wrong. The next poll makes up for it.`,
+    `${finding}, so the poll is set aside. Correct the clock that is wrong. The next poll makes up for it.`,
   );
 }
 
 /**
- * For a poll that is stored well after the time at which it was taken. `was ahead`: the poll before was known to be
- * ahead. `future polls`: by both clocks, stored polls lie in the future. `behind`: this poll's clock is the odd one.
+ * Why a poll is dated long before the previous one.
+ * - `was ahead`: the previous poll's clock was known to be ahead.
+ * - `future polls`: stored polls lie in the future by both clocks.
+ * - `behind`: this poll's clock is wrong.
  */
 export type ClockTrouble = 'was ahead' | 'future polls' | 'behind';
 
@@ -66,18 +68,18 @@ export function wasAhead({ began, clockAheadMs = 0 }: PollHeader, itsTime: numbe
 
 export interface ClockRepair {
   setAside: number;
-  /** Sound polls that had been stored behind those, and are now stored at their own times. */
+  /** How many good polls had been stored after the future ones, and were moved to their true times. */
   refiled: number;
 }
 
-/** Sets aside the polls that a clock ahead of its time has dated. It deletes none, and can be repeated. */
+/** Sets aside the polls that were dated by a clock that was ahead. It deletes none, and can be repeated. */
 export async function setAsideEarlyPolls(log: PollLog, now: number): Promise<ClockRepair> {
   const inUse = await log.after(0);
   const all = [...(await log.after(0, { setAside: true })), ...inUse].sort((a, b) => a.time - b.time);
   const byTime = new Map(all.map((ref) => [ref.time, ref]));
   const wrong = new Set(inUse.filter(({ time }) => time > now + CLOCK_SLACK_MS));
-  /** For a poll's old time, the sound poll that now stands in its place in the chain. */
-  const standIns = new Map<number, number>();
+  /** Maps a poll's old time to the time of the good poll that replaces it in the chain. */
+  const replacements = new Map<number, number>();
   let refiled = 0;
   for (const head of all.filter(({ time }) => byTime.has(time + 1) && !byTime.has(time - 1))) {
     const followers: PollRef[] = [];
@@ -86,12 +88,12 @@ export async function setAsideEarlyPolls(log: PollLog, now: number): Promise<Clo
     if (!ahead) continue;
     // The first poll after them is at its right time, but names one of them as the poll before it.
     const next = inUse.find(({ time }) => time > (followers.at(-1)?.time ?? 0));
-    let follows = standIns.get(ahead.follows) ?? ahead.follows;
+    let follows = replacements.get(ahead.follows) ?? ahead.follows;
     for (const ref of next ? [...followers, next] : followers) {
       const poll = await log.read(ref);
       const time = ref === next ? ref.time : (poll?.header.began ?? 0);
       if (!poll || time <= follows || time > now + CLOCK_SLACK_MS) continue;
-      // One that was set aside as it was taken has passed no check.
+      // A poll that was set aside when it was taken was never checked, so it stays aside.
       if (!inUse.includes(ref) && (poll.header.clockAheadMs ?? 0) > CLOCK_SLACK_MS) continue;
       const header = { ...poll.header, time, follows };
       follows = time;
@@ -104,7 +106,7 @@ export async function setAsideEarlyPolls(log: PollLog, now: number): Promise<Clo
       refiled++;
     }
     for (const ref of [...ahead.polls, ...followers]) {
-      standIns.set(ref.time, follows);
+      replacements.set(ref.time, follows);
       if (inUse.includes(ref)) wrong.add(ref);
     }
   }
@@ -116,8 +118,9 @@ export async function setAsideEarlyPolls(log: PollLog, now: number): Promise<Clo
 }
 
 /**
- * Polls that come a millisecond apart were taken after the clock went back. Gives the polls from the leap ahead that came
- * before that, and the last sound poll's time; undefined if there was no leap, so that it was the later polls that erred.
+ * Polls that are stored a millisecond apart were taken after the clock went back. Returns the polls from the earlier
+ * jump ahead, and the time of the last good poll. Returns undefined if there was no jump, so that the later polls were
+ * wrong.
  */
 async function pollsAhead(
   log: PollLog,

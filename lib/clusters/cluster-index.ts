@@ -20,7 +20,7 @@ export function recordedNames(store: Store): Promise<string[]> {
   return namesUnder(store, FOLDERS.records, '.json');
 }
 
-/** The clusters that the store holds polls or logs of, or EMR's word. */
+/** The clusters for which the store has polls, logs or facts from EMR. */
 export async function evidencedNames(store: Store): Promise<string[]> {
   const names = await Promise.all([FOLDERS.polls, FOLDERS.logs, EMR.names].map((folder) => store.folders(folder)));
   return names.flat().filter((name) => CLUSTER_NAME.test(name));
@@ -68,7 +68,7 @@ function endedMonths(cluster: KnownCluster | undefined): string[] {
   return spans.flatMap(({ from, to }) => monthsBetween(from, to));
 }
 
-/** Enters the lives that have ended since `before`. An entry that turns out needless costs one read, so none is removed. */
+/** Indexes the lives that have ended since `before`. A stale entry costs only one read, so none is ever removed. */
 export async function markEnded(store: Store, cluster: KnownCluster, before: KnownCluster | undefined): Promise<void> {
   const known = new Set(endedMonths(before));
   const months = [...new Set(endedMonths(cluster))].filter((month) => !known.has(month));

@@ -4,14 +4,14 @@ import { mapAhead } from '../base/read-ahead.js';
 import type { PollHeader } from '../ledger/poll.js';
 import type { PollRef } from '../ledger/window.js';
 import { exclusionKey, type StoredDay } from '../store/keys.js';
-import { LogDigest } from '../store/log-digest.js';
 import { PollLog } from '../store/poll-log.js';
+import { ReplayCache } from '../store/replay-cache.js';
 import type { Store } from '../store/store.js';
 import { unlessDamaged } from '../tables/reader.js';
 import { listDays, readSummary, type StoredSummary } from '../tables/stored-days.js';
 import { emrFactsOfName } from './emr-facts.js';
 import { emrLifeAt, endedWithEmr, withEmrFacts } from './emr-lives.js';
-import { afterPoll, needsReading, type Sighting, withEmrId } from './life-events.js';
+import { afterPoll, needsReading, type PollIdentity, withEmrId } from './life-events.js';
 import {
   type ClusterRecord,
   hasEvidence,
@@ -81,7 +81,7 @@ export class ClusterDirectory {
   }
 
   /** Of the first of some polls. If that is damaged, a later one tells as much if its ResourceManager was already up. */
-  private async sightingAt(log: PollLog, refs: readonly PollRef[]): Promise<Sighting | undefined> {
+  private async sightingAt(log: PollLog, refs: readonly PollRef[]): Promise<PollIdentity | undefined> {
     for (const ref of refs) {
       const seen = await this.sightingOf(log, ref);
       if (seen) return ref === refs[0] || seen.epoch <= (refs[0]?.time ?? 0) ? seen : undefined;
@@ -96,7 +96,7 @@ export class ClusterDirectory {
     return header;
   }
 
-  private async sightingOf(log: PollLog, ref: PollRef | undefined): Promise<Sighting | undefined> {
+  private async sightingOf(log: PollLog, ref: PollRef | undefined): Promise<PollIdentity | undefined> {
     const header = await this.headerOf(log, ref);
     return header?.origins && { ...header, ...header.origins };
   }
@@ -121,7 +121,7 @@ export class ClusterDirectory {
     let record: ClusterRecord = { timeZone, closeAfterMinutes, lives: [], lastPoll: 0, group: newest?.group };
     if (!this.opensPolls) record = { ...record, isGuessed: true, isLost: !old };
     if (!old && (await this.store.get(exclusionKey(name)))) record.excluded = true;
-    const logged = this.opensPolls ? (await new LogDigest(this.store, name).readIndex())?.facts.lives : undefined;
+    const logged = this.opensPolls ? (await new ReplayCache(this.store, name).readIndex())?.facts.lives : undefined;
     if (logged) record.logged = logged;
     for (const facts of this.opensPolls ? await emrFactsOfName(this.store, name) : []) {
       record = withEmrFacts(record, name, facts);

@@ -7,13 +7,13 @@ import { namesUnder } from './cluster-index.js';
 import { dayGap, type Gap } from './gaps.js';
 import { type DateSpan, SILENT_AFTER_MS } from './lives.js';
 
-/** A cluster that starts while discovery is down has no record, so only this tells that it may be missing. */
+/** Reports when discovery was down. A cluster that started then has no record, so nothing else shows it is missing. */
 export async function discoveryGaps(store: Store, { from = '', to }: Partial<DateSpan>, now: number): Promise<Gap[]> {
   const gaps: Gap[] = [];
   for (const region of await namesUnder(store, EMR.listed, '.json')) {
     const note = listedNote(store, region);
     const { at = now } = (await note.read()) ?? {};
-    // The day that it then was in the zone furthest west.
+    // The date at that time in the westernmost zone.
     const date = greatest(Calendar.of('Etc/GMT+12').dateOf(at), from);
     if (now - at <= SILENT_AFTER_MS || date > (to ?? date)) continue;
     const detail =

@@ -14,7 +14,9 @@ export interface Primary {
   isGone?: boolean;
 }
 
-/** What EMR has said of a cluster. It is evidence: EMR forgets instances after 30 days, and clusters after 60. */
+/**
+ * What EMR has reported of a cluster. It is stored because EMR forgets instances after 30 days, and clusters after 60.
+ */
 export interface EmrFacts {
   id: string;
   /** EMR's own name for it, which is any text. */
@@ -34,11 +36,13 @@ export interface EmrFacts {
   region?: string;
   hasFleets?: boolean;
   logUri?: string;
-  /** As the settings made it from the name and tags. */
+  /** The group that the settings derive from its name and tags. */
   group?: string;
   /** The name under which it is stored, if that is not its id. */
   storedAs?: string;
-  /** A name that it was given when its id already had a history. It stays under the id, with this as its group. */
+  /**
+   * A name that it was given after its id already had a history. It stays stored under the id, with this as its group.
+   */
   listedAs?: string;
 }
 
@@ -85,7 +89,7 @@ export function givenNameOf(facts: EmrFacts | undefined): string | undefined {
   return facts?.storedAs ?? facts?.listedAs;
 }
 
-/** Of the EMR clusters that a name has stood for, oldest first. A record that was deleted is made again from them. */
+/** Returns the facts of each EMR cluster that has had a name, oldest first. They restore a deleted record. */
 export async function emrFactsOfName(store: Store, name: string): Promise<EmrFacts[]> {
   const all: EmrFacts[] = [];
   for await (const key of store.list(emrIdsFolder(name))) {

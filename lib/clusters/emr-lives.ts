@@ -1,4 +1,4 @@
-/** How what EMR says of a cluster enters its record. */
+/** Adds what EMR reports of a cluster to its record. */
 import { MINUTE_MS } from '../base/calendar.js';
 import { type EmrFacts, storedNameOf } from './emr-facts.js';
 import type { ClusterRecord, EmrLife } from './record.js';
@@ -14,7 +14,7 @@ export function withEmrFacts(record: ClusterRecord, name: string, facts: EmrFact
     return name === id ? { ...record, sameAs: storedNameOf(facts), emr: undefined, emrId: undefined } : record;
   }
   const known = record.emr?.find((life) => life.id === id);
-  // A run that read the facts a moment before the end must not take it back.
+  // A run that read the facts just before the cluster ended must not erase the end.
   const keepsEnd = ended === undefined && (!known?.isRetired || seen <= (known.to ?? 0));
   const life: EmrLife = {
     id,
@@ -53,7 +53,7 @@ export function endedWithEmr(record: ClusterRecord): ClusterRecord {
   return { ...record, lives: [...lives.slice(0, -1), { ...life, to: lastPoll, endedBy: 'EMR' }] };
 }
 
-/** The tags that a cluster had up to a time, as a name can stand for one EMR cluster after another. */
+/** Returns the tags at a time, because one name can belong to several EMR clusters in turn. */
 export function tagsBefore({ emr, tags }: ClusterRecord, time: number): Record<string, string> | undefined {
   return emr?.findLast(({ from }) => from < time)?.tags ?? tags;
 }

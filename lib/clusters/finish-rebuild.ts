@@ -4,7 +4,7 @@ import type { Store } from '../store/store.js';
 import { copyDay, deleteDay, listDays } from '../tables/stored-days.js';
 import { type ClusterDirectory, READS_AT_ONCE } from './directory.js';
 import { type KnownCluster, readRecord } from './record.js';
-import { settleCluster } from './settle.js';
+import { updateRecord } from './update-record.js';
 
 const DAYS_AT_ONCE = 4;
 
@@ -20,25 +20,25 @@ export async function finishRebuild(
   const staged = await listDays(store, {}, rebuildRoot(name, rebuild.id));
   const dates = new Set(staged.map(({ date }) => date));
   const needless = (await listDays(store, rebuild)).filter(({ cluster, date }) => cluster === name && !dates.has(date));
-  // The staged days are deleted once the record lets go of them, so only now is the list known to be whole.
+  // Staged days are deleted only after the record drops the rebuild. If it still has it, our list is complete.
   const stored = (await readRecord(store, name))?.record;
   if (stored && 'lives' in stored && stored.rebuild?.id === rebuild.id) {
     await mapAhead(staged, DAYS_AT_ONCE, (day) => copyDay(store, day, undefined));
     for (const day of needless) await deleteDay(store, day);
   }
-  const settled = await settleCluster(directory, name, now, (known) =>
+  const updated = await updateRecord(directory, name, now, (known) =>
     known.rebuild?.id === rebuild.id ? { ...known, rebuild: undefined } : known,
   );
   // A rebuild that began before this one finished can no longer be put in place.
   await deleteStaged(store, name, (id) => Number.parseInt(id, 10) <= Number.parseInt(rebuild.id, 10));
-  return settled;
+  return updated;
 }
 
 export async function deleteStaged(store: Store, name: string, isDone: (id: string) => boolean): Promise<void> {
   const folder = rebuildFolder(name);
   const keys: string[] = [];
   for await (const key of store.list(folder)) if (isDone(key.slice(folder.length).split('/')[0] ?? '')) keys.push(key);
-  // A run that is still copying goes by the summary to tell a whole day.
+  // Summaries are deleted first, because a run that is still copying takes a summary as proof of a complete day.
   for (const isSummary of [true, false]) {
     const some = keys.filter((key) => key.includes('/summary/day=') === isSummary);
     await mapAhead(some, READS_AT_ONCE, (key) => store.delete(key));

@@ -2,7 +2,7 @@ import { addDays, datesBetween } from '../base/calendar.js';
 import { compare, entryOf, groupBy, total } from '../base/collections.js';
 import { counted, groupDigits, someOf } from '../base/words.js';
 
-/** A run of one cluster's days whose figures are not whole, all for the same reason. */
+/** Consecutive days of one cluster whose figures are incomplete or doubtful for the same reason. */
 export interface Gap {
   cluster: string;
   from: string;
@@ -36,7 +36,7 @@ export function dayGap(cluster: string, date: string, kind: Gap['kind'], detail:
   return { cluster, from: date, to: date, kind, detail };
 }
 
-/** In order of cluster and day, with neighbouring days joined where they say the same. */
+/** Sorts gaps by cluster and day, and joins neighbouring days that have the same kind and detail. */
 export function joinGaps(gaps: readonly Gap[]): Gap[] {
   const joined: Gap[] = [];
   const latest = new Map<string, Gap>();
@@ -49,12 +49,12 @@ export function joinGaps(gaps: readonly Gap[]): Gap[] {
   return joined;
 }
 
-export function datesOf({ from, to }: Pick<Gap, 'from' | 'to'>): string {
+export function describeDates({ from, to }: Pick<Gap, 'from' | 'to'>): string {
   return from === to ? from : `${from} to ${to}`;
 }
 
 function describe(gap: Gap): string {
-  return `${gap.cluster} ${datesOf(gap)} ${gap.kind}: ${gap.detail}`;
+  return `${gap.cluster} ${describeDates(gap)} ${gap.kind}: ${gap.detail}`;
 }
 
 /** A line for each gap, or for each group's gaps of one kind where they concern many clusters. */
@@ -93,7 +93,7 @@ export function describeDays(days: readonly Gap[], groups: Readonly<Record<strin
       () => [],
     ).push(run);
   const datesIn = (run: Gap): string =>
-    run.to > addDays(run.from, 2) ? datesOf(run) : datesBetween(run.from, run.to).join(', ');
+    run.to > addDays(run.from, 2) ? describeDates(run) : datesBetween(run.from, run.to).join(', ');
   return [...byGroup].flatMap(([group, clusters]) =>
     clusters.size > MOST_LISTED
       ? `${counted(dayCount([...clusters.values()].flat()), 'day')} of ${counted(clusters.size, 'cluster')} in group ${group}`
@@ -119,6 +119,6 @@ function dayCount(gaps: readonly Gap[]): number {
 }
 
 /** What to do about a partial day. */
-export function healingAdvice(cluster: string): string {
+export function importLogsAdvice(cluster: string): string {
   return `the ResourceManager's logs of that time can heal it: "yarn-usage import LOG_FOLDER --cluster ${cluster}"`;
 }

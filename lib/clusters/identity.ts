@@ -12,7 +12,7 @@ import { openNames } from './cluster-index.js';
 import { areTwoInEmr, OtherNameError } from './other-name.js';
 import { type ClusterRecord, readRecord } from './record.js';
 
-/** The two ResourceManagers of a pair have a clock each. */
+/** The two ResourceManagers of a high-availability pair have separate clocks. */
 const FAILOVER_SLACK_MS = MINUTE_MS;
 /** A run that claimed an epoch this long ago, and has stored nothing, failed. */
 const CLAIM_LAPSES_MS = 15 * MINUTE_MS;
@@ -22,7 +22,7 @@ type LastSeen = Pick<PollHeader, 'epoch' | 'began' | 'origins' | 'clockAheadMs'>
 interface Claim {
   cluster: string;
   at: number;
-  /** The time of the poll that made it, which tells the life that it belongs to. */
+  /** The time of the poll that made the claim, which shows which life it belongs to. */
   polled: number | undefined;
   body: Buffer;
 }
@@ -40,7 +40,7 @@ async function readClaim(store: Store, epoch: number): Promise<Claim | undefined
   );
 }
 
-/** Says that a start of a ResourceManager is this cluster's. False if that was said of one before. */
+/** Records that an epoch belongs to this cluster. Returns false if another claim came first. */
 export function claimEpoch(
   store: Store,
   { epoch, time }: Pick<PollHeader, 'epoch' | 'time'>,
@@ -51,14 +51,14 @@ export function claimEpoch(
   return store.swap(INDEX.epochs + epoch, over?.body, `${JSON.stringify({ cluster, at, polled: time })}\n`);
 }
 
-/** The cluster in the figures, other than this one, that a start of a ResourceManager is known to belong to. */
+/** Returns the other cluster that has claimed an epoch, unless that cluster is excluded. */
 export async function otherOwnerOf(store: Store, epoch: number, cluster: string): Promise<string | undefined> {
   const owner = (await readClaim(store, epoch))?.cluster;
   const record = owner && owner !== cluster ? await recordOf(store, owner) : undefined;
   return record && !record.excluded ? owner : undefined;
 }
 
-/** Every start of a ResourceManager that a poll shows: its own, and those from which it has recovered apps. */
+/** Returns the poll's own epoch, and the epochs from which its ResourceManager has recovered apps. */
 function epochsOf({ epoch, origins }: LastSeen): number[] {
   return [...new Set([epoch, ...(origins?.appEpochs ?? [])])];
 }
@@ -68,20 +68,20 @@ export interface ClusterPast {
   previous: PollHeader | undefined;
   /** The newest poll that is not dated in the future. */
   lastPast: PollHeader | undefined;
-  /** It has no life that is going on. */
+  /** The cluster has no current life. */
   hasEnded: boolean;
 }
 
 export interface NewPoll {
   header: PollHeader;
-  /** Where it was taken. */
+  /** The addresses at which the poll was taken. */
   rm: string[];
   open: () => Promise<StoredPoll>;
 }
 
 /**
- * Refuses a poll that would put another cluster's usage under this name, or this usage under a second name.
- * Gives a warning where both names are already being polled, as refusing either could lose the one that is wanted.
+ * Refuses a poll that would put another cluster's usage under this name, or this usage under a second name. If both
+ * names are already being polled, it only warns, because refusing either could lose the one that is wanted.
  */
 export async function checkIdentity(
   access: ClusterAccess,
@@ -105,7 +105,7 @@ export async function checkIdentity(
   const isOurs = (claim: Claim | undefined): boolean => claim?.cluster === name && !isOfEarlierLife(claim, record);
   // Where every poll is dated in the future, a restart need only come after the start before it.
   if (isAlive && !claims.some(isOurs))
-    refuseStranger(
+    refuseOtherManager(
       name,
       lastPast ?? (last.began > poll.header.began ? { ...last, began: last.epoch } : last),
       poll.header,
@@ -135,11 +135,11 @@ export async function checkIdentity(
   };
   for (const claim of claims) await check(claim);
   if ((isAlive && isOurs(own)) || warnings.size > 0) return [...warnings];
-  // So that the log of an epoch whose apps it has recovered is known as this cluster's.
+  // The epochs of recovered apps are claimed too, so that their logs are recognised as this cluster's.
   for (const [index, epoch] of epochs.entries()) {
     if (index > 0 && !claims[index]) await claimEpoch(store, { epoch, time: poll.header.time }, name, now());
   }
-  // Of two first polls at once, one gets the claim, and the other is held against it.
+  // If two first polls race, one gets the claim, and the other is checked against it.
   if (!(await claimEpoch(store, poll.header, name, now(), own))) {
     own = await readClaim(store, poll.header.epoch);
     await check(own);
@@ -151,7 +151,7 @@ async function recordOf(store: Store, name: string): Promise<Partial<ClusterReco
   return name ? (await unlessUserError(readRecord(store, name)))?.record : undefined;
 }
 
-/** A name can be moved, and the ResourceManager of an earlier life is a stranger to this one. */
+/** A name can move to a new cluster, and a claim from its earlier life does not count for the current one. */
 function isOfEarlierLife({ polled = Infinity }: Claim, record: Partial<ClusterRecord> | undefined): boolean {
   return polled <= (record?.lives?.at(-2)?.to ?? 0);
 }
@@ -166,8 +166,10 @@ async function passedOn(store: Store, claim: Claim, epochs: readonly number[]): 
   return undefined;
 }
 
-/** A restart comes after the last poll, and recovers no apps but the cluster's own. */
-function refuseStranger(name: string, previous: LastSeen, header: PollHeader): void {
+/**
+ * Refuses a new epoch that cannot be a restart. A restart follows the last poll, or recovers the cluster's own apps.
+ */
+function refuseOtherManager(name: string, previous: LastSeen, header: PollHeader): void {
   const [own, epochs] = [epochsOf(previous), epochsOf(header)];
   const oldest = Math.min(...epochs);
   // The last poll's time as the ResourceManager's clock would now tell it, if that clock was set back since.

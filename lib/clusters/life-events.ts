@@ -5,8 +5,8 @@ import type { PollRef } from '../ledger/window.js';
 import { SILENT_AFTER_MS } from './lives.js';
 import type { ClusterRecord, Life } from './record.js';
 
-/** What a poll tells of where its cluster came from. */
-export type Sighting = Pick<PollHeader, 'began' | 'epoch' | 'follows' | 'newCluster' | 'emrId'> & Origins;
+/** What a poll shows of its cluster's identity and beginning. */
+export type PollIdentity = Pick<PollHeader, 'began' | 'epoch' | 'follows' | 'newCluster' | 'emrId'> & Origins;
 
 export type PollEvent = Pick<PollRef, 'time' | 'final' | 'retired'>;
 
@@ -18,8 +18,8 @@ export function needsReading({ lives, lastPoll }: ClusterRecord, poll: PollEvent
   );
 }
 
-/** The record with one more poll taken in. Polls come in order; `seen` is undefined for one that was not read. */
-export function afterPoll(record: ClusterRecord, poll: PollEvent, seen: Sighting | undefined): ClusterRecord {
+/** Returns the record with one more poll applied. Polls come in order. `seen` is undefined if the poll was not read. */
+export function afterPoll(record: ClusterRecord, poll: PollEvent, seen: PollIdentity | undefined): ClusterRecord {
   const lives = livesAfter(record, poll.time, seen);
   if (poll.final || poll.retired) {
     lives.push({ ...(lives.pop() as Life), to: poll.time, endedBy: poll.final ? 'final poll' : 'retirement' });
@@ -29,7 +29,10 @@ export function afterPoll(record: ClusterRecord, poll: PollEvent, seen: Sighting
   return { ...identified, lives, lastPoll: poll.time, epoch: seen?.epoch ?? record.epoch };
 }
 
-/** With a new ResourceManager, the old id is the predecessor's. With the same one, only the bill can tell what it was. */
+/**
+ * Records a change of EMR id. If the ResourceManager changed too, the old id was the predecessor's. Otherwise it may
+ * have been a mistake, which only the bill can show.
+ */
 export function withEmrId(
   record: ClusterRecord,
   emrId: string | undefined,
@@ -46,7 +49,7 @@ export function withEmrId(
     : { ...changed, doubtedEmrIds: [...doubtedEmrIds, { id: old, since }] };
 }
 
-function livesAfter({ lives, lastPoll, epoch }: ClusterRecord, time: number, seen: Sighting | undefined): Life[] {
+function livesAfter({ lives, lastPoll, epoch }: ClusterRecord, time: number, seen: PollIdentity | undefined): Life[] {
   const life = lives.at(-1);
   if (!life) return [begin(time, seen, 0)];
   const earlier = lives.slice(0, -1);
@@ -57,7 +60,7 @@ function livesAfter({ lives, lastPoll, epoch }: ClusterRecord, time: number, see
     return [...earlier, { ...life, to: lastPoll, endedBy: 'successor' }, begin(time, seen, lastPoll)];
   }
   const isSameManager = seen ? seen.epoch <= life.to && seen.epoch === (epoch ?? seen.epoch) : !wasSilent;
-  // It has restarted since, but its apps show that it was still at work long after the end.
+  // The RM has restarted, but its recovered apps show that it was still running long after the recorded end.
   const hasOutlived =
     seen?.appEpochs.includes(epoch ?? 0) && (seen.lastRecoveredStart ?? 0) > life.to + SILENT_AFTER_MS;
   if (!isSameManager && !hasOutlived) return [...lives, begin(time, seen, life.to)];
@@ -66,7 +69,7 @@ function livesAfter({ lives, lastPoll, epoch }: ClusterRecord, time: number, see
   return [...earlier, reopened(life)];
 }
 
-function begin(firstPoll: number, seen: Sighting | undefined, notBefore: number): Life {
+function begin(firstPoll: number, seen: PollIdentity | undefined, notBefore: number): Life {
   // Apps that were recovered from an earlier life say nothing of this one.
   const signs = seen ? [...seen.appEpochs, seen.earliestStart ?? 0].filter((time) => time > notBefore) : [];
   const from = Math.max(notBefore, Math.min(firstPoll, seen?.epoch ?? firstPoll, ...signs));

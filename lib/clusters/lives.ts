@@ -14,14 +14,14 @@ export const LONGEST_TERMINATION_MS = 30 * MINUTE_MS;
 const ROUNDING_SECONDS = 2;
 
 /** `logged`: it is known from its logs alone. */
-export type ClusterState = 'live' | 'silent' | 'ended' | 'logged';
+export type LifeState = 'live' | 'silent' | 'ended' | 'logged';
 
 export interface DateSpan {
   from: string;
   to: string;
 }
 
-/** A life as far as it is known. Nothing shows that a cluster outlived its last poll or line, so `end` is no later. */
+/** A life as far as it is known. `end` is its last poll or log line, because nothing shows that it lasted longer. */
 export interface KnownLife extends Omit<Life, 'firstPoll' | 'endedBy'> {
   end: number;
   firstPoll?: number;
@@ -34,7 +34,7 @@ export function lastHeardOf({ lastPoll, logged, emr }: ClusterRecord): number {
   return life ? Math.max(lastPoll, logged?.at(-1)?.to ?? 0, life.to ?? life.seen) : lastPoll;
 }
 
-export function stateOf(record: ClusterRecord, now: number): ClusterState {
+export function stateOf(record: ClusterRecord, now: number): LifeState {
   const { lives, lastPoll, logged } = record;
   const inEmr = emrLifeAt(record, lastHeardOf(record));
   if (inEmr?.to !== undefined) return 'ended';
@@ -46,7 +46,7 @@ export function stateOf(record: ClusterRecord, now: number): ClusterState {
   return now - lastPoll > SILENT_AFTER_MS ? 'silent' : 'live';
 }
 
-/** Whether a clock that was ahead has left its mark. The days that have not begun then count for nothing. */
+/** Whether a clock that was ahead has affected the record. Days that have not begun are then ignored. */
 export function isAhead({ needsRepair, lastPoll }: ClusterRecord, now: number): boolean {
   return needsRepair === true || lastPoll > now + DAY_MS;
 }
@@ -77,7 +77,7 @@ export interface EmrPhases {
   life: EmrLife;
   whole: Span;
   starting: Span;
-  /** Only where a final poll or the log shows the shutdown. */
+  /** Set only if a final poll or the log shows the shutdown. */
   stopping: Span | undefined;
 }
 
@@ -99,7 +99,7 @@ export function emrPhases(record: ClusterRecord): EmrPhases[] {
   });
 }
 
-/** The part of the lives that polls and logs reach. One that EMR has ended stops where they do. */
+/** The part of the lives that polls and logs cover. A life that EMR has ended stops at its last poll or line. */
 export function measuredLives(record: ClusterRecord): KnownLife[] {
   return polledAndLoggedLives(record).map((life) =>
     life.to === undefined && emrLifeAt(record, life.end)?.to !== undefined
@@ -111,7 +111,7 @@ export function measuredLives(record: ClusterRecord): KnownLife[] {
 function polledAndLoggedLives({ lives, lastPoll, logged = [] }: ClusterRecord): KnownLife[] {
   const polled = lives.map((life): KnownLife => ({ ...life, end: life.to ?? lastPoll }));
   if (logged.length === 0) return polled;
-  // A ResourceManager logs on for a while after the final poll, as its cluster shuts down.
+  // A ResourceManager keeps logging for a while after the final poll, as its cluster shuts down.
   const shutdowns = lives.flatMap(({ to = 0, endedBy }) =>
     endedBy === 'final poll'
       ? logged
@@ -137,7 +137,7 @@ export function logsIn({ logged = [] }: ClusterRecord, day: Day): NonNullable<Cl
   return logged.filter(({ loggedFrom, to }) => overlaps({ from: loggedFrom, to }, { from: day.start, to: day.end }));
 }
 
-/** The first and last day of each life. One that no poll may lengthen counts as `ended`. */
+/** The first and last day of each life. A life counts as `ended` if no further poll can extend it. */
 export function daysOfLives({ record, calendar }: KnownCluster): (DateSpan & { ended: boolean })[] {
   return allLives(record).map((life) => ({
     from: calendar.dateOf(life.from),
@@ -148,7 +148,7 @@ export function daysOfLives({ record, calendar }: KnownCluster): (DateSpan & { e
   }));
 }
 
-/** The days of a range that are expected of a cluster. No other day is written or charged, and none is ever missing. */
+/** The days of a range on which the cluster existed. Only these are written, charged or reported as missing. */
 export function expectedDates(cluster: KnownCluster, range: DateSpan): string[] {
   const dates = daysOfLives(cluster).flatMap(({ from, to }) => {
     const [first, last] = [greatest(from, range.from), least(to, range.to)];
@@ -181,7 +181,7 @@ function secondsIn(spans: readonly Span[], day: Day, until: number): number {
   return Math.round(total(lengths.filter((length) => length > 0)) / 1000);
 }
 
-/** Which polls end a life is the record's to say: `--final` can be a mistake, and a retirement comes with no poll. */
+/** Marks the polls that end a life by the record, because `--final` can be a mistake and a retirement has no poll. */
 export function withLives(refs: readonly PollRef[], lives: readonly Life[]): PollRef[] {
   const ends = new Map(lives.map((life, index) => [life.to, lives[index + 1]?.from]));
   return refs.map((ref) => ({ ...ref, final: ends.has(ref.time), nextLife: ends.get(ref.time) }));
@@ -212,7 +212,7 @@ function closesAt({ lives, closeAfterMinutes }: ClusterRecord, day: Day, time: n
 }
 
 /** Whether a stored day lies outside every life, with nothing measured in it to show that the cluster existed. */
-export function isUnfounded({ record, calendar }: KnownCluster, date: string, summary: StoredSummary): boolean {
+export function isOutsideLives({ record, calendar }: KnownCluster, date: string, summary: StoredSummary): boolean {
   if (summary.source === 'import' || (record.isGuessed && calendar.day(date).start <= record.lastPoll)) return false;
   // What was measured in another zone belongs to other dates in this one.
   if ((summary.apps || summary.capacity_MB_seconds) && isSameZone(summary.time_zone, record.timeZone)) return false;
@@ -220,8 +220,8 @@ export function isUnfounded({ record, calendar }: KnownCluster, date: string, su
 }
 
 /**
- * Whether a measured day no longer fits the record: it was cut in another zone, or closed by the end of a life that then
- * went on, or the cluster is now known to have lived longer or shorter in it.
+ * Whether a stored day no longer fits the record. That is so if it was written in another zone, if it was closed by the
+ * end of a life that then continued, or if the cluster is now known to have existed for more or less of it.
  */
 export function isOutdated({ record, calendar }: KnownCluster, date: string, summary: StoredSummary): boolean {
   if (summary.source === 'import' || record.isGuessed) return false;

@@ -26,7 +26,7 @@ export function inZone<Range extends DayRange>(range: Range, timeZone: string, n
   return { ...range, from: dateIn(timeZone, range.from, now), to: dateIn(timeZone, range.to, now) };
 }
 
-/** Dates that take in the range of every zone, for finding the clusters and files that it may concern. */
+/** Widens a range to cover it in every zone, for finding the clusters and files that it may concern. */
 export function inAnyZone<Range extends DayRange>(range: Range, now: number): Range {
   return { ...range, from: dateIn(WESTERNMOST, range.from, now), to: dateIn(EASTERNMOST, range.to, now) };
 }

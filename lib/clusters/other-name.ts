@@ -11,7 +11,7 @@ export class OtherNameError extends UserError {
   }
 }
 
-/** Two clusters that EMR tells apart are two, though their ResourceManagers started in the same millisecond. */
+/** Different EMR ids are different clusters, even if their ResourceManagers started in the same millisecond. */
 export function areTwoInEmr(name: string, other: string): boolean {
   return name !== other && EMR_ID.test(name) && EMR_ID.test(other);
 }

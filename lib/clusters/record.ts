@@ -10,7 +10,7 @@ const FORMAT = 2;
 
 /** A stretch of time in which a cluster existed. A name can have several, one after another. */
 export interface Life {
-  /** The earliest evidence of it. */
+  /** The earliest time at which the cluster is known to have existed. */
   from: number;
   firstPoll: number;
   /** The operator said that nothing came before `from`. */
@@ -29,10 +29,10 @@ export interface EmrLife {
   from: number;
   /** When it could first run a step. */
   ready?: number;
-  /** A time at which it had not ended. While polls come, they tell a later one. */
+  /** The latest time at which EMR reported it as running. Polls may show a later one. */
   seen: number;
   to?: number;
-  /** The end is the operator's word, and lies where the cluster was last heard of. */
+  /** The operator retired the cluster, so the end is when it was last heard of. */
   isRetired?: boolean;
   /** EMR's code for the cause, if it broke down. */
   failure?: string;
@@ -45,24 +45,26 @@ export interface DayRules {
 }
 
 export interface ClusterRecord extends DayRules {
-  /** As the polls show them. There are none for a cluster that is known from its logs alone. */
+  /** The lives that the polls show. A cluster that is known only from its logs has none. */
   lives: Life[];
-  /** As its logs show them. */
+  /** The lives that its logs show. */
   logged?: LoggedLife[];
-  /** As EMR tells them, oldest first. `allLives` joins the three. */
+  /** The lives that EMR reports, oldest first. `allLives` joins the three lists. */
   emr?: EmrLife[];
-  /** The newest poll that the lives take in. It is stored about once a day, and the poll log tells the rest. */
+  /**
+   * The newest poll that `lives` includes. It is stored about once a day, and later polls are found in the poll log.
+   */
   lastPoll: number;
   /** When its ResourceManager last started, and where it was last reached. */
   epoch?: number;
   rm?: string[];
-  /** Only where the settings give one. */
+  /** Set only if the settings give a group. */
   group?: string;
   /** Its id in EMR, which ties it to the bill. A cluster that was found there is also named by it. */
   emrId?: string;
-  /** Those of its earlier lives. */
+  /** The EMR ids of its earlier lives. */
   earlierEmrIds?: string[];
-  /** When `emrId` took another's place. */
+  /** When `emrId` replaced another id. */
   emrIdSince?: number;
   /** Ids that were changed while its ResourceManager stayed the same. Each was a mistake, or a predecessor's. */
   doubtedEmrIds?: { id: string; since: number }[];
@@ -70,7 +72,7 @@ export interface ClusterRecord extends DayRules {
   tags?: Record<string, string>;
   /** Taken out of the figures, because another name holds the same usage. */
   excluded?: boolean;
-  /** It was taken out of the figures because it is this other cluster, which is all that anyone need know. */
+  /** The cluster that this one was merged into. The exclusion then needs no mention in reports. */
   sameAs?: string;
   /** Polls were dated in the future, and what they did to its lives and days is not all undone yet. */
   needsRepair?: boolean;
@@ -80,7 +82,7 @@ export interface ClusterRecord extends DayRules {
   rebuild?: { id: string; from: string; to: string };
   /** Never stored: the lives were worked out without opening the polls, so they may begin too late. */
   isGuessed?: boolean;
-  /** Never stored: it is guessed because there is no record at all, or polls have come after the end that it has. */
+  /** Never stored: the record is guessed because none is stored, or because there are polls after its recorded end. */
   isLost?: boolean;
 }
 
@@ -145,8 +147,8 @@ function isSound(record: StoredRecord['record']): boolean {
   return isTimeZone(String(record.timeZone)) && [record.closeAfterMinutes, ...times].every(Number.isFinite);
 }
 
-/** On one line, and with its group and the `days` of its lives worked out, for Athena. */
+/** Encodes the record on one line, with its group and the `days` of its lives added for Athena. */
 export function encodeRecord({ record, group }: KnownCluster, days: readonly object[]): string {
-  // Release 0.1.0 takes a record without firstPoll for damaged, and would not say to upgrade.
+  // Without `firstPoll`, release 0.1.0 would call the record damaged instead of asking for an upgrade.
   return `${JSON.stringify({ format: FORMAT, ...record, firstPoll: 1, derived: { group, days } })}\n`;
 }

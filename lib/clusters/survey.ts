@@ -10,6 +10,7 @@ import { byDateThenCluster, type DayRange, listDays, readSummary, type StoredSum
 import { type ChosenCluster, chooseClusters } from './choose.js';
 import { ClusterDirectory, READS_AT_ONCE } from './directory.js';
 import { discoveryGaps } from './discovery-gaps.js';
+import { findDuplicateClusters } from './duplicates.js';
 import { dayGap, describeGaps, type Gap, joinGaps } from './gaps.js';
 import {
   type DateSpan,
@@ -17,14 +18,13 @@ import {
   hasClosed,
   isAhead,
   isOutdated,
-  isUnfounded,
+  isOutsideLives,
   lastHeardOf,
   livesIn,
   stateOf,
 } from './lives.js';
 import { inAnyZone, inZone } from './named-days.js';
 import type { ClusterRecord, KnownCluster } from './record.js';
-import { findTwins } from './twins.js';
 
 /** What is left out is not limited. */
 export interface DayFilter extends DayRange {
@@ -115,7 +115,7 @@ export async function surveyDays(store: Store, filter: DayFilter, now: number): 
     if (!record.excluded) gaps.push(...gapsInLife(known, range, own, now));
     else if (!record.sameAs && expectedDates(known, range).length > 0) excluded.push(name);
   }
-  for (const { names, from, to } of await findTwins(store, days)) {
+  for (const { names, from, to } of await findDuplicateClusters(store, days)) {
     const detail =
       `it holds the same apps as ${names[0]}, which are so counted twice; ` +
       'take one of the two out with "yarn-usage clusters exclude NAME"';
@@ -151,7 +151,7 @@ function gapsInLife(
         : dayGap(name, date, 'open', 'the day is still running, so it is not counted yet'),
     );
   for (const [date, summary] of stored) {
-    const isOutside = isUnfounded(cluster, date, summary);
+    const isOutside = isOutsideLives(cluster, date, summary);
     if (!isOutside && !isOutdated(cluster, date, summary)) continue;
     const cause = isOutside
       ? 'nothing shows that the cluster existed then'

@@ -5,7 +5,7 @@ import type { DayRules } from './record.js';
 
 export const DEFAULT_CLOSE_AFTER_MINUTES = 15;
 
-/** How a cluster's days are cut: as recorded, or else as set, or else by the machine's zone where that may stand in. */
+/** Returns the recorded time zone and closing delay, or else those in the settings, or else the fallbacks. */
 export function dayRulesOf({ cluster, fallbackTimeZone }: ClusterAccess, recorded: DayRules | undefined): DayRules {
   const timeZone = recorded?.timeZone ?? cluster.timeZone ?? fallbackTimeZone;
   if (!timeZone) {

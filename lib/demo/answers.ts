@@ -8,7 +8,7 @@ const HOST = 'rm.simulated.invalid';
 /** JSON.stringify cannot repeat a key, so the maps are written apart and put in the place of these. */
 const MAP_MARKS = /"(resourceSecondsMap|preemptedResourceSecondsMap)":0/g;
 
-export function versionOf({ scenario }: SimulatedCluster): string {
+export function hadoopVersionOf({ scenario }: SimulatedCluster): string {
   return scenario.version ?? '3.3.6';
 }
 
@@ -23,7 +23,7 @@ export function resourceObject(amounts: Amounts): object {
 
 export function infoAnswer(cluster: SimulatedCluster): object {
   const { epoch } = cluster;
-  const version = versionOf(cluster);
+  const version = hadoopVersionOf(cluster);
   const state = { state: 'STARTED', haState: 'ACTIVE', resourceManagerVersion: version, hadoopVersion: version };
   return { clusterInfo: { id: epoch, startedOn: epoch, ...state } };
 }
@@ -86,7 +86,7 @@ export function appJson(cluster: SimulatedCluster, app: SimulatedApp, deSelects 
     user: app.user,
     name: app.name,
     // Before 3.4 the queue is named as it was submitted.
-    queue: versionOf(cluster) === '3.5.0' ? app.queue : app.queue.slice(app.queue.lastIndexOf('.') + 1),
+    queue: hadoopVersionOf(cluster) === '3.5.0' ? app.queue : app.queue.slice(app.queue.lastIndexOf('.') + 1),
     state: hasEnded ? (app.outcome === 'KILLED' ? 'KILLED' : 'FINISHED') : hasLaunched ? 'RUNNING' : 'ACCEPTED',
     finalStatus: hasEnded ? app.outcome : 'UNDEFINED',
     progress: hasEnded ? 100 : 10,
@@ -142,7 +142,7 @@ export function appJson(cluster: SimulatedCluster, app: SimulatedApp, deSelects 
 
 function mapJson(cluster: SimulatedCluster, amounts: Amounts): string {
   const entries = Object.entries(amounts).map(([key, value]) => ({ key, value: Math.floor(value) }));
-  if (versionOf(cluster) === '3.5.0') return JSON.stringify({ entry: entries });
+  if (hadoopVersionOf(cluster) === '3.5.0') return JSON.stringify({ entry: entries });
   return `{${entries.map(({ key, value }) => `"entry":{"key":"${key}","value":"${value}"}`).join(',')}}`;
 }
 
@@ -153,7 +153,7 @@ export function* appsAnswer(cluster: SimulatedCluster, query: URLSearchParams): 
   const ended = query.has('states') ? [] : cluster.endedApps(since);
   const apps = [...live, ...ended].filter(({ access }) => access !== 'unlisted');
   if (apps.length === 0) {
-    yield versionOf(cluster).startsWith('2.') ? '{"apps":null}' : '{"apps":{}}';
+    yield hadoopVersionOf(cluster).startsWith('2.') ? '{"apps":null}' : '{"apps":{}}';
     return;
   }
   const perPiece = 100;

@@ -26,7 +26,7 @@ export interface Timing {
 type Run = Pick<SimulatedApp, 'user' | 'name' | 'queue'> & Partial<Pick<SimulatedApp, 'outcome' | 'type' | 'tags'>>;
 
 /** An app that holds some containers from its start to its end. */
-export function levelApp(run: Run, started: number, finished: number, containers: number): SimulatedApp {
+export function steadyApp(run: Run, started: number, finished: number, containers: number): SimulatedApp {
   const holds = [{ from: started, to: finished, count: containers, size: CONTAINER }];
   return { type: 'SPARK', tags: '', outcome: 'SUCCEEDED', ...run, started, launched: started, finished, holds };
 }
@@ -40,18 +40,18 @@ export function withCauses(base: Scenario, causes: readonly Cause[], { from, cha
   const holds = (cause: Cause, time: number): boolean => causes.includes(cause) && time >= changed;
   const hourly = timesBetween(from + 5 * MINUTE_MS, to, HOUR_MS).map((time, index) => {
     const run = { user: 'fin_treasury', name: `fx-revaluation-${index}`, queue: 'root.finance' };
-    return levelApp(run, time, time + (holds('doubled job', time) ? 40 : 20) * MINUTE_MS, 16);
+    return steadyApp(run, time, time + (holds('doubled job', time) ? 40 : 20) * MINUTE_MS, 16);
   });
   const exports = timesBetween(from + HOUR_MS, to, 6 * HOUR_MS).map((time) => {
     const run = { user: 'etl', name: 'export-partners', queue: 'root.etl.batch' };
     const outcome = holds('failing job', time) ? 'FAILED' : 'SUCCEEDED';
-    return levelApp({ ...run, outcome }, time, time + 90 * MINUTE_MS, 16);
+    return steadyApp({ ...run, outcome }, time, time + 90 * MINUTE_MS, 16);
   });
   const daily = timesBetween(from + 9 * HOUR_MS, to, DAY_MS).map((time) =>
-    levelApp({ user: PLANTED.mover, name: 'margin-model', queue: 'root.adhoc' }, time, time + 3 * HOUR_MS, 12),
+    steadyApp({ user: PLANTED.mover, name: 'margin-model', queue: 'root.adhoc' }, time, time + 3 * HOUR_MS, 12),
   );
   const shell = { user: 'analyst_4', name: 'Spark shell', queue: 'root.adhoc' };
-  const shells = causes.includes('forgotten shell') ? [levelApp(shell, changed, Number.POSITIVE_INFINITY, 5)] : [];
+  const shells = causes.includes('forgotten shell') ? [steadyApp(shell, changed, Number.POSITIVE_INFINITY, 5)] : [];
   return { ...base, apps: [...base.apps, ...hourly, ...exports, ...daily, ...shells] };
 }
 

@@ -43,7 +43,7 @@ export function withContention(base: Scenario, from: number): Scenario {
   };
 
   // The scheduler stops a user only once past the limit, so the last container overshoots it.
-  let guarantee = SHARE * holdSize(scenario, at(8, 50), at(12, 5));
+  let guarantee = SHARE * fixClusterSize(scenario, at(8, 50), at(12, 5));
   apps.push(
     scripted('backfill', BACKFILL_QUEUE, 'reload-history', at(8, 50), at(12, 5), 4 * guarantee, [
       [at(8, 50), guarantee],
@@ -51,7 +51,7 @@ export function withContention(base: Scenario, from: number): Scenario {
   );
 
   // The first researcher fills the queue to its ceiling. The second cannot even start until the first shrinks.
-  guarantee = SHARE * holdSize(scenario, at(12, 35), at(14, 35));
+  guarantee = SHARE * fixClusterSize(scenario, at(12, 35), at(14, 35));
   apps.push(
     scripted('researcher_1', RESEARCH_QUEUE, 'grid-search', at(12, 35), at(14, 35), 4 * guarantee, [
       [at(12, 35), 2 * guarantee - MASTER_MB],
@@ -63,7 +63,7 @@ export function withContention(base: Scenario, from: number): Scenario {
   );
 
   // One job borrows all that is free and cannot be preempted. Research is starved, and preempted within itself.
-  const size = holdSize(scenario, jam - MINUTE_MS, unjam);
+  const size = fixClusterSize(scenario, jam - MINUTE_MS, unjam);
   guarantee = SHARE * size;
   const research = [
     scripted('researcher_1', RESEARCH_QUEUE, 'grid-search', jam - MINUTE_MS, unjam, guarantee, [
@@ -95,7 +95,7 @@ function delayedBy(app: SimulatedApp, jam: number, unjam: number): SimulatedApp 
 }
 
 /** Keeps the cluster at one size, with room for the two queues beside everything else. Gives its memory. */
-function holdSize(scenario: Scenario, from: number, to: number): number {
+function fixClusterSize(scenario: Scenario, from: number, to: number): number {
   const { capacity } = scenario;
   const [first, after] = [capacityAt(scenario, from), capacityAt(scenario, to)];
   const during = capacity.filter((step) => step.from > from && step.from < to).map((step) => step.size);

@@ -24,17 +24,17 @@ export const SUMMARY = 'RMAppManager$ApplicationSummary';
 const HOUSEKEEPING_MS = 10 * 60_000;
 const NODES = 199;
 
-type Said = [logger: string, message: string];
+type Message = [logger: string, message: string];
 
-interface Happening {
+interface LoggedEvent {
   time: number;
-  lines(): Iterable<Said>;
+  lines(): Iterable<Message>;
 }
 
 /** The log that a ResourceManager of Hadoop 3.3 writes of a scenario, from its first start up to a time. */
 export function* logOf(scenario: Scenario, until: number): Generator<LogLine> {
-  const happenings = [...new LogAuthor(scenario).happenings(until)].filter(({ time }) => time <= until);
-  for (const { time, lines } of happenings.sort((a, b) => a.time - b.time)) {
+  const events = [...new LogAuthor(scenario).events(until)].filter(({ time }) => time <= until);
+  for (const { time, lines } of events.sort((a, b) => a.time - b.time)) {
     for (const [logger, message] of lines()) yield { time, logger, message };
   }
 }
@@ -65,7 +65,7 @@ class LogAuthor {
   }
 
   /** Of those at one time, the earlier here comes first. */
-  *happenings(until: number): Generator<Happening> {
+  *events(until: number): Generator<LoggedEvent> {
     const { created, restarts = [], capacity, apps } = this.scenario;
     for (const start of [{ time: created, recovers: false }, ...restarts]) {
       yield { time: start.time, lines: () => this.start(start) };
@@ -85,7 +85,7 @@ class LogAuthor {
     }
   }
 
-  private *start({ time, recovers }: Restart): Generator<Said> {
+  private *start({ time, recovers }: Restart): Generator<Message> {
     const { cluster, live } = this;
     cluster.now = time - 1;
     yield ['ResourceManager', 'STARTUP_MSG: \n/*****\nSTARTUP_MSG: Starting ResourceManager\n*****/'];
@@ -109,13 +109,13 @@ class LogAuthor {
     }
   }
 
-  private *scale(size: Amounts): Generator<Said> {
+  private *scale(size: Amounts): Generator<Message> {
     const verb = (size[MEMORY] ?? 0) < (this.size[MEMORY] ?? 0) ? 'Removed' : 'Added';
     this.size = size;
     yield [SCHEDULER, `${verb} node ${host(size[VCORES] ?? 0)} clusterResource: ${resource(size)}`];
   }
 
-  private *submit(app: SimulatedApp): Generator<Said> {
+  private *submit(app: SimulatedApp): Generator<Message> {
     const id = this.cluster.idOf(app);
     this.live.set(app, { next: 1, containers: new Map() });
     yield ['ClientRMService', `Allocated new applicationId: ${Number(id.split('_')[2])}`];
@@ -126,7 +126,7 @@ class LogAuthor {
     yield* changes(ATTEMPT, attemptOf(id), ['NEW', 'SUBMITTED', 'SCHEDULED']);
   }
 
-  private *accept(app: SimulatedApp): Generator<Said> {
+  private *accept(app: SimulatedApp): Generator<Message> {
     const id = this.cluster.idOf(app);
     const names = app.queue.split('.');
     for (let depth = names.length - 1; depth > 0; depth--) {
@@ -140,7 +140,7 @@ class LogAuthor {
     yield [SCHEDULER, `Accepted application ${id} from user: ${app.user}, in queue: ${leafOf(app)}`];
   }
 
-  private *launch(app: SimulatedApp): Generator<Said> {
+  private *launch(app: SimulatedApp): Generator<Message> {
     if (!this.live.has(app)) return;
     const id = this.cluster.idOf(app);
     yield* changes(ATTEMPT, attemptOf(id), ['SCHEDULED', 'ALLOCATED_SAVING', 'ALLOCATED', 'LAUNCHED', 'RUNNING']);
@@ -150,7 +150,7 @@ class LogAuthor {
     ];
   }
 
-  private *allocate(app: SimulatedApp, hold: Containers): Generator<Said> {
+  private *allocate(app: SimulatedApp, hold: Containers): Generator<Message> {
     const state = this.live.get(app);
     if (!state) return;
     const appId = this.cluster.idOf(app);
@@ -181,7 +181,7 @@ class LogAuthor {
     }
   }
 
-  private *release(app: SimulatedApp, hold: Containers): Generator<Said> {
+  private *release(app: SimulatedApp, hold: Containers): Generator<Message> {
     const containers = this.live.get(app)?.containers;
     for (const id of containers?.get(hold) ?? []) {
       yield [CONTAINER, `${id} Container Transitioned from RUNNING to COMPLETED`];
@@ -190,7 +190,7 @@ class LogAuthor {
     containers?.delete(hold);
   }
 
-  private *end(app: SimulatedApp): Generator<Said> {
+  private *end(app: SimulatedApp): Generator<Message> {
     if (!this.live.delete(app)) return;
     const id = this.cluster.idOf(app);
     this.cluster.now = app.finished;
@@ -209,7 +209,7 @@ class LogAuthor {
     yield this.summary(app);
   }
 
-  private summary(app: SimulatedApp): Said {
+  private summary(app: SimulatedApp): Message {
     const appId = this.cluster.idOf(app);
     const { [MEMORY]: memorySeconds, [VCORES]: vcoreSeconds, ...custom } = this.cluster.countersOf(app);
     const seconds = Object.entries({ MB: memorySeconds, vcore: vcoreSeconds, ...custom });
@@ -251,7 +251,7 @@ class LogAuthor {
     ];
   }
 
-  private containerAudit(app: SimulatedApp, verb: string, id: string, size: string): Said {
+  private containerAudit(app: SimulatedApp, verb: string, id: string, size: string): Message {
     return this.audit(
       app,
       `AM ${verb} Container`,
@@ -260,7 +260,7 @@ class LogAuthor {
     );
   }
 
-  private audit(app: SimulatedApp, operation: string, target: string, rest: string): Said {
+  private audit(app: SimulatedApp, operation: string, target: string, rest: string): Message {
     return [
       AUDIT,
       `USER=${app.user}\tOPERATION=${operation}\tTARGET=${target}\tRESULT=SUCCESS\tAPPID=${this.cluster.idOf(app)}${rest}`,
@@ -268,7 +268,7 @@ class LogAuthor {
   }
 }
 
-function* changes(logger: string, id: string, states: string[]): Generator<Said> {
+function* changes(logger: string, id: string, states: string[]): Generator<Message> {
   for (const [index, state] of states.slice(1).entries()) {
     yield [logger, `${id} State change from ${states[index]} to ${state} on event = ${state}`];
   }

@@ -3,10 +3,10 @@ import type { Amounts } from '../base/resources.js';
 import { bridgeBetween } from './bridge.js';
 import type { ClusterSizes } from './cluster-sizes.js';
 import { Curve } from './curve.js';
-import { mayBeRecovering } from './glitches.js';
 import { type AppRecord, hasEnded, type PollHeader } from './poll.js';
+import type { QueueHistory } from './queue-history.js';
 import { anyFell, holdsAny, isSteady, outruns, type Reading } from './reading.js';
-import type { Stays } from './stays.js';
+import { mayBeRecovering } from './spikes-and-dips.js';
 import { hasUnreadable, unreadableIn, withoutUnreadable } from './unreadable.js';
 
 /** Both days that meet at a midnight have at least this many polls from before it. */
@@ -15,7 +15,7 @@ const NOTHING: Amounts = Object.freeze({});
 const NONE: readonly string[] = Object.freeze([]);
 
 /** What an app is known to have used by a time at which no poll read it. */
-export type Waypoint = Pick<Reading, 'time' | 'used'>;
+export type LoggedReading = Pick<Reading, 'time' | 'used'>;
 
 /** The readings of one app that one day needs, and the curves through them. */
 export class AppReadings {
@@ -29,7 +29,7 @@ export class AppReadings {
 
   constructor(
     private readonly sizes: ClusterSizes,
-    private readonly waypoints: readonly Waypoint[] = [],
+    private readonly waypoints: readonly LoggedReading[] = [],
   ) {}
 
   get hasEnded(): boolean {
@@ -77,7 +77,7 @@ export class AppReadings {
   }
 
   /** Only the readings next to an hour's edge, a move or a doubt shape the tables, so a long-lived app needs few. */
-  thin(day: Day, stays: Stays): void {
+  thin(day: Day, stays: QueueHistory): void {
     const { live } = this;
     const index = live.length - SHARED_READINGS - 2;
     if (index < 1 || this.unreadable !== NONE || this.lastTime > day.end) return;
@@ -107,7 +107,7 @@ export class AppReadings {
     return first > 0 ? this.curveThrough(app, this.live.slice(first)) : whole;
   }
 
-  private addBefore(next: Reading, { time, used }: Waypoint): void {
+  private addBefore(next: Reading, { time, used }: LoggedReading): void {
     const last = this.live.at(-1);
     const age = next.age - (next.time - time);
     const reading = { ...next, time, age, used, held: NOTHING, containers: 0, hasEnded: false, soundSince: last?.time };

@@ -2,14 +2,14 @@ import { type Day, hourIndex, MINUTE_MS } from '../base/calendar.js';
 import { total } from '../base/collections.js';
 import type { Amounts } from '../base/resources.js';
 import type { AppNotes } from './app-notes.js';
-import { AppReadings, type Waypoint } from './app-readings.js';
+import { AppReadings, type LoggedReading } from './app-readings.js';
 import type { ClusterSizes } from './cluster-sizes.js';
 import type { Curve } from './curve.js';
 import type { AppDay, HourlySeconds, Preemption } from './day.js';
 import { type AppRecord, hasEnded, type PollHeader } from './poll.js';
 import { preemptionBetween } from './preemption.js';
+import { divideAmongQueues, QueueHistory, type QueuePeriod } from './queue-history.js';
 import type { FoundQueue } from './queue-paths.js';
-import { divideAmongQueues, type Stay, Stays } from './stays.js';
 import { unreadableIn, without } from './unreadable.js';
 
 const LONGEST_CORRECTION_MS = 30 * MINUTE_MS;
@@ -31,7 +31,7 @@ export class AppTrack {
   /** The time of the newest poll that listed it. */
   lastPoll: number;
   private readonly readings: AppReadings;
-  private readonly stays: Stays;
+  private readonly stays: QueueHistory;
   private opening: Opening | undefined;
   private preemptions = NO_PREEMPTIONS;
   private latest: AppRecord;
@@ -43,12 +43,12 @@ export class AppTrack {
     app: AppRecord,
     queue: FoundQueue,
     poll: PollHeader,
-    waypoints: readonly Waypoint[] | undefined,
+    waypoints: readonly LoggedReading[] | undefined,
   ) {
     this.latest = app;
     this.latestEpoch = poll.epoch;
     this.lastPoll = poll.time;
-    this.stays = new Stays(queue);
+    this.stays = new QueueHistory(queue);
     this.readings = new AppReadings(sizes, waypoints);
     this.readings.add(app, poll);
     this.notePreemption(preemptionBetween(undefined, app, app.started < poll.epoch));
@@ -116,7 +116,7 @@ export class AppTrack {
     const share: AppDay = {
       app:
         readings.unreadable.length > 0 ? { ...latest, used: without(latest.used, unreadableIn(latest.used)) } : latest,
-      queue: (stays.at(-1) as Stay).path,
+      queue: (stays.at(-1) as QueuePeriod).path,
       used,
       hourly,
       adjustment,

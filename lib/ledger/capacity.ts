@@ -5,7 +5,7 @@ import type { Amounts } from '../base/resources.js';
 import { MEMORY } from '../base/resources.js';
 import type { DayFacts, HourlySeconds } from './day.js';
 import type { PollHeader } from './poll.js';
-import type { Span } from './window.js';
+import type { LifeSpan } from './window.js';
 
 /** A ResourceManager that has just started knows of no node, though the cluster is there. */
 const REGISTERING_MS = 15 * MINUTE_MS;
@@ -22,7 +22,7 @@ export class CapacityCurve {
 
   constructor(
     private readonly day: Day,
-    private readonly lives: readonly Span[],
+    private readonly lives: readonly LifeSpan[],
   ) {}
 
   addPoll({ time, epoch, capacity }: Pick<PollHeader, 'time' | 'epoch' | 'capacity'>): void {
@@ -49,7 +49,7 @@ export class CapacityCurve {
     return { capacity, hourlyCapacity };
   }
 
-  private curveIn({ from, to = this.lastPoll }: Span, samples: readonly Sample[]): Sample[] {
+  private curveIn({ from, to = this.lastPoll }: LifeSpan, samples: readonly Sample[]): Sample[] {
     const own = samples.filter(({ time }) => time >= from && time <= to);
     const [first, last] = [own[0], own.at(-1)];
     return first && last ? [{ ...first, time: from }, ...own, { ...last, time: Math.min(to, this.lastPoll) }] : [];

@@ -1,8 +1,8 @@
 import { type Amounts, addAmounts } from '../base/resources.js';
 import { type Bridge, bridgeBetween } from './bridge.js';
 import type { ClusterSizes } from './cluster-sizes.js';
-import { withoutGlitches } from './glitches.js';
 import { isSteady, type Reading } from './reading.js';
+import { withoutSpikesAndDips } from './spikes-and-dips.js';
 
 /** A point on an app's curve. What is billed up to it is `used` plus `added`. */
 interface Point {
@@ -29,7 +29,7 @@ export class Curve {
     }
     let added = NOTHING;
     let previous: Reading | undefined;
-    for (const reading of withoutGlitches(readings)) {
+    for (const reading of withoutSpikesAndDips(readings)) {
       if (previous && !isSteady(previous, reading)) {
         const fit = sizes.fitOf(previous, reading);
         const bridge = bridgeBetween(previous, reading, fit);

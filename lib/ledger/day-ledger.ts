@@ -1,7 +1,7 @@
 import { type Day, HOUR_MS } from '../base/calendar.js';
 import { type Amounts, addAmounts, VCORES } from '../base/resources.js';
 import { AppNotes } from './app-notes.js';
-import type { Waypoint } from './app-readings.js';
+import type { LoggedReading } from './app-readings.js';
 import { AppTrack } from './app-track.js';
 import { CapacityCurve } from './capacity.js';
 import { ClusterSizes } from './cluster-sizes.js';
@@ -49,7 +49,7 @@ export class DayLedger {
     readonly day: Day,
     private readonly window: DayWindow,
     private readonly tallies: readonly DayTally[],
-    private readonly waypoints?: ReadonlyMap<string, readonly Waypoint[]>,
+    private readonly waypoints?: ReadonlyMap<string, readonly LoggedReading[]>,
   ) {
     this.vcores = new DayVcores(day);
     this.losses = new LossDetector(day.start);

@@ -9,7 +9,7 @@ export const MEMORY_INDEX = 0;
 export const VCORES_INDEX = 1;
 
 /** One user of a Capacity queue, on one partition. */
-export interface UserStanding {
+export interface QueueUser {
   name: string;
   used: Vector;
   /** The scheduler is trying to place containers for this user. Hadoop 2.7 and older do not tell. */
@@ -21,7 +21,7 @@ export interface UserStanding {
 }
 
 /** One queue on one node-label partition. What is left out is unknown. */
-export interface Standing {
+export interface QueuePartition {
   /** Left out for the default partition. */
   partition?: string;
   /** The absolute capacity, 0 to 100. */
@@ -34,7 +34,7 @@ export interface Standing {
   /** This and the rest are kept only for queues without children: a parent's are the sums of its children's. */
   used?: Vector;
   pending?: Vector;
-  users?: UserStanding[];
+  users?: QueueUser[];
 }
 
 export interface UserLimitSettings {
@@ -48,7 +48,7 @@ export interface QueueSnapshot {
   /** The full path, such as `root.etl.nightly`. */
   path: string;
   /** The default partition, and each other on which the queue has a guarantee, use or demand. */
-  standings: Standing[];
+  standings: QueuePartition[];
   /** A parent that has no child yet, such as one for queues that are created on demand. */
   childless?: true;
   /** Capacity leaves only. */

@@ -1,9 +1,9 @@
 import type { Day } from '../base/calendar.js';
 import { compare, entryOf } from '../base/collections.js';
 import type { AppDay, DayTally, QueueShare } from './day.js';
-import { queueSharesOf } from './stays.js';
+import { queueSharesOf } from './queue-history.js';
 
-export interface UsageRow {
+export interface HourlyUsageRow {
   hourStart: number;
   user: string;
   queue: string;
@@ -11,7 +11,7 @@ export interface UsageRow {
   seconds: number;
 }
 
-interface Series extends Pick<UsageRow, 'user' | 'queue' | 'resource'> {
+interface Series extends Pick<HourlyUsageRow, 'user' | 'queue' | 'resource'> {
   hours: number[];
 }
 
@@ -28,7 +28,7 @@ export class UsageTally implements DayTally {
   }
 
   /** In order of hour, user, queue and resource, leaving out what is 0. */
-  *rows(): Generator<UsageRow> {
+  *rows(): Generator<HourlyUsageRow> {
     const all = this.all.toSorted(
       (a, b) => compare(a.user, b.user) || compare(a.queue, b.queue) || compare(a.resource, b.resource),
     );

@@ -1,7 +1,7 @@
 import { MEMORY_INDEX, type Vector } from './scheduler-snapshot.js';
 
 /** The result knows only the resources that both know. */
-export function combine(a: Vector, b: Vector, operation: (a: number, b: number) => number): Vector {
+export function elementwise(a: Vector, b: Vector, operation: (a: number, b: number) => number): Vector {
   const result: Vector = [];
   for (let index = 0; index < a.length && index < b.length; index++) {
     result.push(operation(a[index] as number, b[index] as number));
@@ -10,12 +10,12 @@ export function combine(a: Vector, b: Vector, operation: (a: number, b: number) 
 }
 
 export function plus(a: Vector, b: Vector): Vector {
-  return combine(a, b, (x, y) => x + y);
+  return elementwise(a, b, (x, y) => x + y);
 }
 
 /** How far the first is above the second, or 0. */
 export function excess(a: Vector, b: Vector): Vector {
-  return combine(a, b, (x, y) => Math.max(0, x - y));
+  return elementwise(a, b, (x, y) => Math.max(0, x - y));
 }
 
 export function times(vector: Vector, factor: number): Vector {
@@ -48,7 +48,7 @@ export class Scale {
   compare(a: Vector, b: Vector): number {
     const difference = this.share(a) - this.share(b);
     if (difference !== 0 || this.size.length === 1) return difference;
-    return combine(this.shares(a), this.shares(b), (x, y) => x - y).find((next) => next !== 0) ?? 0;
+    return elementwise(this.shares(a), this.shares(b), (x, y) => x - y).find((next) => next !== 0) ?? 0;
   }
 
   /** Whether every resource that counts, and that the target has any of, is short of the target. */
@@ -72,6 +72,6 @@ export class Scale {
   }
 
   private shares(vector: Vector): number[] {
-    return combine(vector, this.size, (amount, size) => (size > 0 ? amount / size : 0)).sort((a, b) => b - a);
+    return elementwise(vector, this.size, (amount, size) => (size > 0 ? amount / size : 0)).sort((a, b) => b - a);
   }
 }

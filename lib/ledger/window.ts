@@ -12,7 +12,7 @@ export interface PollRef {
 }
 
 /** A stretch of time in which the cluster existed. One with no `to` has not ended. */
-export interface Span {
+export interface LifeSpan {
   from: number;
   to?: number;
 }
@@ -23,7 +23,7 @@ export interface DayWindow {
   /** The poll that closed the day before, if one has. */
   previousClose: PollRef | undefined;
   closed: boolean;
-  lives: readonly Span[];
+  lives: readonly LifeSpan[];
 }
 
 /** More than the readings that are ignored after a restart. */
@@ -52,7 +52,7 @@ export function windowOf(
   day: Day,
   polls: readonly PollRef[],
   closeAfterMinutes: number,
-  lives: readonly Span[] = [{ from: 0 }],
+  lives: readonly LifeSpan[] = [{ from: 0 }],
 ): DayWindow {
   const previous = dayBefore(day);
   const previousClose = polls.find((poll) => closes(poll, previous, closeAfterMinutes));

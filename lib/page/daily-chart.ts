@@ -6,7 +6,7 @@ import { IDLE, UNMEASURED } from '../settings/chargeback.js';
 import type { Consumer } from './figures/figures.js';
 import { sumDaily } from './figures/series.js';
 import type { DateStatus } from './figures/statuses.js';
-import { atLeast, longDate, monthName, shortDate, UNKNOWN, WEEKDAYS } from './format.js';
+import { atLeast, longDate, monthName, shortDate, UNKNOWN_MARK, WEEKDAYS } from './format.js';
 import { type Html, html } from './html.js';
 
 /** The style sheet has this many colours. */
@@ -130,7 +130,7 @@ function tipOf(chart: DailyChart, layers: Layer[], day: number, sum: number): st
   const offered = capacity?.[day] ?? 0;
   return [
     [longDate(status.date), ...status.kinds].join(', '),
-    `Total: ${whole === UNKNOWN ? 'not known' : `${whole} ${unitName}`.trim()}`,
+    `Total: ${whole === UNKNOWN_MARK ? 'not known' : `${whole} ${unitName}`.trim()}`,
     ...layers.flatMap(({ name, values }) => (values[day] ? `${brief(name)}: ${exact(values[day])}` : [])),
     ...(offered > 0 ? [`Capacity: ${exact(offered)}`] : []),
   ].join('\n');

@@ -9,7 +9,7 @@ const COMPACT = new Intl.NumberFormat('en-US', { notation: 'compact', maximumSig
 const MONTHS = 'Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec'.split(' ');
 
 export const WEEKDAYS = ['Mon', 'Tue', 'Wed', 'Thu', 'Fri', 'Sat', 'Sun'];
-export const UNKNOWN = '–';
+export const UNKNOWN_MARK = '–';
 
 export const UNITS: Record<Resource, { name: string; seconds: number }> = {
   memory: { name: 'GB-hours', seconds: 1024 * 3600 },
@@ -30,7 +30,7 @@ export function compact(value: number): string {
 }
 
 export function share(part: number, whole: number): string {
-  if (!whole) return UNKNOWN;
+  if (!whole) return UNKNOWN_MARK;
   const percent = (100 * part) / whole;
   return percent > 0 && percent < 0.05 ? '<0.1%' : `${percent.toFixed(1)}%`;
 }
@@ -38,7 +38,7 @@ export function share(part: number, whole: number): string {
 /** A figure that lacks some of its parts is a lower bound, and one of nothing is unknown. */
 export function atLeast(isLacking: boolean, value: number, text: string): string {
   if (!isLacking) return text;
-  return value > 0 ? `≥\u00a0${text}` : UNKNOWN;
+  return value > 0 ? `≥\u00a0${text}` : UNKNOWN_MARK;
 }
 
 export function use(resource: Resource, seconds: number, isLacking = false): string {

@@ -1,15 +1,15 @@
 import { change, money } from '../base/money.js';
-import { budgetNotes, budgetTable } from '../chargeback/budget/standing.js';
+import { budgetNotes, budgetTable } from '../chargeback/budget/status.js';
 import { notesOf, ratesOf } from '../chargeback/statement/notes.js';
 import { type Statement, sectionsOf } from '../chargeback/statement/statement.js';
 import {
   billTable,
+  completenessOf,
   groupTable,
   type Row,
   scopeOf,
   sectionTable,
   titleOf,
-  wholenessOf,
 } from '../chargeback/statement/tables.js';
 import { type Content, Html, html } from './html.js';
 
@@ -100,7 +100,7 @@ export function statementHtml(statement: Statement): string {
 <h1>${titleOf(statement)}</h1>
 <p>${scopeOf(statement)}</p>
 ${totals.length > 0 && html`<p class="due">Total: ${totals.join(' and ')}</p>`}
-<p>${wholenessOf(statement)}</p>
+<p>${completenessOf(statement)}</p>
 ${list(notesOf(statement))}
 ${changes(statement)}
 ${budgets.length > 0 && part('Budget', flatTable(budgetTable(budgets)), list(budgetNotes(budgets)))}

@@ -1,6 +1,6 @@
 import type { PageFigures } from './figures/figures.js';
 import type { Resource, Sums } from './figures/sums.js';
-import { amount, atLeast, money, share, UNITS, UNKNOWN, use } from './format.js';
+import { amount, atLeast, money, share, UNITS, UNKNOWN_MARK, use } from './format.js';
 import type { PageColumn } from './table.js';
 
 /** `Cost`, or `Cost in EUR` beside another currency. */
@@ -12,7 +12,7 @@ export function costCell({ cost, lacksCost }: Pick<Sums, 'cost' | 'lacksCost'>, 
   const cents = cost[currency];
   if (cents !== undefined) return money(cents, currency, lacksCost);
   // Amounts in another currency carry the mark for what is not known.
-  return lacksCost && Object.keys(cost).length === 0 ? UNKNOWN : '';
+  return lacksCost && Object.keys(cost).length === 0 ? UNKNOWN_MARK : '';
 }
 
 export function costColumns(figures: PageFigures): PageColumn<Sums>[] {
@@ -51,7 +51,7 @@ export function sharesOf({ currencies, total }: PageFigures): Shares {
     fractionOf,
     cell: (part) => {
       const fraction = fractionOf(part);
-      return fraction === undefined ? UNKNOWN : share(fraction, 1);
+      return fraction === undefined ? UNKNOWN_MARK : share(fraction, 1);
     },
   };
 }

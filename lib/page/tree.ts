@@ -5,7 +5,7 @@ import type { Job, Person, Team } from './figures/breakdown.js';
 import type { PageFigures } from './figures/figures.js';
 import type { AppDays } from './figures/largest-apps.js';
 import { largestFirst, type Named, type Sums, sumMoney, sumOf } from './figures/sums.js';
-import { amount, dateRange, money, UNKNOWN, use } from './format.js';
+import { amount, dateRange, money, UNKNOWN_MARK, use } from './format.js';
 import { type Content, type Html, html } from './html.js';
 import { costCell, headingIn, runsCell, type Shares, sharesOf } from './sums-columns.js';
 import { searchBox, twoLines, withBar } from './table.js';
@@ -151,11 +151,11 @@ export class Tree {
     const wasted = (hasWaste ? currencies : [])
       .filter((currency) => currency in sums.cost)
       .map((currency) => money(whole?.wasted[currency] ?? 0, currency, sums.lacksCost || sums.lacksUse))
-      .filter((figure) => figure !== UNKNOWN);
+      .filter((figure) => figure !== UNKNOWN_MARK);
     return [
       ...currencies.map((currency) => costCell(sums, currency)),
       sums.memory === 0 && currencies.length !== 1 ? '' : this.shares.cell(sums),
-      ...(currencies.length > 0 ? [hasWaste ? wasted.join('\n') || UNKNOWN : ''] : []),
+      ...(currencies.length > 0 ? [hasWaste ? wasted.join('\n') || UNKNOWN_MARK : ''] : []),
       whole && !isUnused ? runsCell(whole) : '',
       isUnused ? '' : use('memory', sums.memory, sums.lacksUse),
     ];

@@ -32,7 +32,7 @@ export class AmDelayTally implements DayTally {
       this.sums.set(delay, sums);
       const rise = reading.count - before.count;
       sums.count += rise;
-      // A mean of 0 says that another reader has used the interval up.
+      // A mean of 0 means that another reader has already reset the metric for this interval.
       if (reading.meanMs <= 0 || reading.meanMs > LONGEST_REAL_MS[delay]) continue;
       sums.sampled += rise;
       sums.sampledMs += rise * reading.meanMs;

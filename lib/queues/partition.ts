@@ -1,17 +1,17 @@
 import {
   parentPath,
+  type QueuePartition,
   type QueueSnapshot,
   type SchedulerSnapshot,
-  type Standing,
   type Vector,
 } from '../ledger/scheduler-snapshot.js';
-import { combine, isAny, plus, Scale } from '../ledger/vectors.js';
+import { elementwise, isAny, plus, Scale } from '../ledger/vectors.js';
 import { divide } from './ideal-share.js';
 
 /** A queue on one partition, with its children's amounts added in. An empty vector is unknown. */
 export interface QueueNode {
   queue: QueueSnapshot;
-  standing: Standing;
+  state: QueuePartition;
   children: QueueNode[];
   used: Vector;
   pending: Vector;
@@ -30,11 +30,11 @@ export interface Partition {
 export function partitionsOf(snapshot: SchedulerSnapshot): Partition[] {
   const trees = new Map<string, Map<string, QueueNode>>();
   for (const queue of snapshot.queues) {
-    for (const standing of queue.standings) {
-      const name = standing.partition ?? '';
+    for (const state of queue.standings) {
+      const name = state.partition ?? '';
       const tree = trees.get(name) ?? new Map<string, QueueNode>();
       if (tree.has(queue.path)) continue;
-      const node = { queue, standing, children: [], used: standing.used ?? [], pending: standing.pending ?? [] };
+      const node = { queue, state, children: [], used: state.used ?? [], pending: state.pending ?? [] };
       tree.get(parentPath(queue.path) ?? '')?.children.push(node);
       trees.set(name, tree.set(queue.path, node));
     }
@@ -47,7 +47,7 @@ export function partitionsOf(snapshot: SchedulerSnapshot): Partition[] {
       node.pending = node.children.map((child) => child.pending).reduce(plus);
     }
     const root = nodes[0] as QueueNode;
-    const size = root.standing.guarantee ?? [];
+    const size = root.state.guarantee ?? [];
     return { name, size, scale: new Scale(size, snapshot.dominant), root, nodes };
   });
 }
@@ -61,17 +61,17 @@ export function idealShares({ nodes, root, size }: Partition): Map<QueueNode, Ve
       node.children.length > 0
         ? node.children.map((child) => wants.get(child) as Vector).reduce(plus)
         : plus(node.used, node.pending);
-    wants.set(node, combine(demand, node.standing.ceiling ?? size, Math.min));
+    wants.set(node, elementwise(demand, node.state.ceiling ?? size, Math.min));
   }
 
-  const ideals = new Map([[root, combine(wants.get(root) as Vector, size, Math.min)]]);
+  const ideals = new Map([[root, elementwise(wants.get(root) as Vector, size, Math.min)]]);
   for (const node of nodes) {
     if (node.children.length === 0) continue;
     const byResource = (ideals.get(node) ?? []).map((available, resource) =>
       divide(
         available,
         node.children.map((child) => {
-          const { guarantee = [], percent = 0 } = child.standing;
+          const { guarantee = [], percent = 0 } = child.state;
           const want = wants.get(child)?.[resource] ?? 0;
           return { guarantee: guarantee[resource] ?? 0, percent, guaranteed: percent > 0 || isAny(guarantee), want };
         }),

@@ -21,7 +21,7 @@ export interface QueueState {
   ideal: Vector;
   starved: boolean | undefined;
   starvedWhileFull: boolean | undefined;
-  /** While it is, the leaves outside it that hold the most above their guarantees. */
+  /** While it is starved in a full cluster, the other leaves that hold the most above their guarantees. */
   borrowers: readonly Borrower[];
   belowIdeal: boolean | undefined;
   atCeiling: boolean | undefined;
@@ -38,7 +38,7 @@ export function queueStates(snapshot: SchedulerSnapshot): Map<string, QueueState
     const ideals = snapshot.kind === 'capacity' ? idealShares(partition) : undefined;
     for (const node of nodes.toReversed()) {
       const { used, pending, queue, children } = node;
-      const { guarantee = [], ceiling = size, fairShare = [] } = node.standing;
+      const { guarantee = [], ceiling = size, fairShare = [] } = node.state;
       const ideal = ideals?.get(node) ?? fairShare;
       const wantsMore = pending.length > 0 && size.length > 0 ? isAny(pending) : undefined;
       // The Fair scheduler cuts demand off at the ceiling, so what waits beyond it cannot be seen.
@@ -74,9 +74,9 @@ export function queueStates(snapshot: SchedulerSnapshot): Map<string, QueueState
 function largestBorrowers({ nodes }: Partition): Borrower[] {
   return nodes
     .filter(({ children }) => children.length === 0)
-    .map(({ queue, used, standing }) => ({
+    .map(({ queue, used, state }) => ({
       queue: queue.path,
-      memory: excess(used, standing.guarantee ?? [])[MEMORY_INDEX] ?? 0,
+      memory: excess(used, state.guarantee ?? [])[MEMORY_INDEX] ?? 0,
     }))
     .filter(({ memory }) => memory > 0)
     .sort((a, b) => b.memory - a.memory)

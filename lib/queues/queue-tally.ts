@@ -3,6 +3,7 @@ import { compare, entryOf } from '../base/collections.js';
 import { MEMORY, VCORES } from '../base/resources.js';
 import type { AppDay, DayTally, LiveApp } from '../ledger/day.js';
 import type { PollHeader } from '../ledger/poll.js';
+import { queueSharesOf } from '../ledger/queue-history.js';
 import {
   MEMORY_INDEX,
   parentPath,
@@ -10,7 +11,6 @@ import {
   VCORES_INDEX,
   type Vector,
 } from '../ledger/scheduler-snapshot.js';
-import { queueSharesOf } from '../ledger/stays.js';
 import { plus, times } from '../ledger/vectors.js';
 import { INTEGRATED, type QueueRow, type Sampled, TIMED } from '../tables/queue-row.js';
 import { AppSums } from './app-sums.js';
@@ -27,7 +27,7 @@ interface Own {
   preempted: Map<number, number>;
 }
 
-/** Each queue's day: its use, waits and preemptions from the apps, and its standing from the polls. */
+/** Tallies each queue's day: its use, waits and preemptions from the apps, and its scheduler state from the polls. */
 export class QueueTally implements DayTally {
   private readonly own = new Map<string, Own>();
   private readonly sampled = new Map<string, Sampled>();
@@ -104,8 +104,8 @@ export class QueueTally implements DayTally {
   }
 
   /**
-   * Asks the polls on both sides. A queue that was below its share at only one of them may well have been above it
-   * when the containers were taken: still growing before, or growing back after.
+   * Requires the polls both before and after to agree. A queue that was below its share at only one of them may have
+   * been above it when the containers were taken.
    */
   private wasBelowIdeal(queue: string, time: number): boolean {
     const index = this.polls.findIndex((poll) => poll.time + CLOCK_STEP_MS > time);
@@ -147,7 +147,7 @@ function addState(sampled: Sampled, kind: SchedulerSnapshot['kind'], state: Queu
   sampled.scheduler = kind;
   if (seconds === 0) return;
   for (const measure of INTEGRATED) {
-    // What one poll does not know stays unknown: a sum over part of the observed time would pass for a low mean.
+    // If one poll lacks a figure, the sum is unknown. A sum over only part of the time would look like a low mean.
     const added = times(state[measure], seconds);
     sampled.resourceSeconds[measure] =
       sampled.observedSeconds > 0 ? plus(sampled.resourceSeconds[measure], added) : added;
@@ -174,11 +174,12 @@ function heldByApps(live: readonly LiveApp[]): Map<string, Vector> {
 }
 
 function rowOf(queue: string, isLeaf: boolean, apps: AppSums, sampled: Sampled = unsampled()): QueueRow {
-  const used = { [MEMORY_INDEX]: apps.usedMemorySeconds, [VCORES_INDEX]: apps.usedVcoreSeconds };
+  const used: Record<number, number> = {
+    [MEMORY_INDEX]: apps.usedMemorySeconds,
+    [VCORES_INDEX]: apps.usedVcoreSeconds,
+  };
   // One poll can catch a short burst and make it stand for minutes; a queue cannot have borrowed more than it used.
-  const borrowed = sampled.resourceSeconds.borrowed.map((seconds, index) =>
-    Math.min(seconds, used[index as 0] ?? seconds),
-  );
+  const borrowed = sampled.resourceSeconds.borrowed.map((seconds, index) => Math.min(seconds, used[index] ?? seconds));
   return {
     ...sampled,
     resourceSeconds: { ...sampled.resourceSeconds, borrowed },

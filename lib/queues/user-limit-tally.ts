@@ -11,9 +11,9 @@ import {
 } from '../ledger/scheduler-snapshot.js';
 import type { SeenLimit, UserLimitRow } from '../tables/user-limits.js';
 import { Sampler } from './sampler.js';
-import { type Hold, type UserState, userStates } from './user-states.js';
+import { type UserAtLimit, type UserState, userStates } from './user-states.js';
 
-interface Held {
+interface TimeAtLimit {
   seconds: number;
   idleSeconds: number;
   limits: Map<string, SeenLimit>;
@@ -24,7 +24,7 @@ interface Sums {
   queue: string;
   observed: number;
   pending: number | undefined;
-  held: Partial<Record<UserLimitSetting, Held>>;
+  held: Partial<Record<UserLimitSetting, TimeAtLimit>>;
 }
 
 /** The time that each user of each Capacity queue spent at the user limit. */
@@ -52,26 +52,26 @@ export class UserLimitTally implements DayTally {
       );
   }
 
-  private add({ user, queue, waiting, hold }: UserState, seconds: number, time: number): void {
+  private add({ user, queue, waiting, atLimit }: UserState, seconds: number, time: number): void {
     const key = `${queue}\n${user}`;
     const sums = this.sums.get(key) ?? { user, queue, observed: 0, pending: undefined, held: {} };
     this.sums.set(key, sums);
     sums.observed += seconds;
     if (waiting !== undefined) sums.pending = (sums.pending ?? 0) + (waiting ? seconds : 0);
-    if (!hold) return;
+    if (!atLimit) return;
 
-    const held = sums.held[hold.boundBy] ?? { seconds: 0, idleSeconds: 0, limits: new Map() };
-    sums.held[hold.boundBy] = held;
+    const held = sums.held[atLimit.boundBy] ?? { seconds: 0, idleSeconds: 0, limits: new Map() };
+    sums.held[atLimit.boundBy] = held;
     held.seconds += seconds;
-    held.idleSeconds += seconds * Math.max(0, 1 - hold.partition.scale.share(hold.partition.root.used));
-    const limitKey = `${hold.limit} ${hold.inputs.factor} ${hold.inputs.minimumPercent}`;
-    const limit = held.limits.get(limitKey) ?? seenLimit(hold, time);
+    held.idleSeconds += seconds * Math.max(0, 1 - atLimit.partition.scale.share(atLimit.partition.root.used));
+    const limitKey = `${atLimit.limit} ${atLimit.inputs.factor} ${atLimit.inputs.minimumPercent}`;
+    const limit = held.limits.get(limitKey) ?? seenLimit(atLimit, time);
     limit.seconds += seconds;
     held.limits.set(limitKey, limit);
   }
 }
 
-function seenLimit({ limit, inputs, user, activeUsers, partition, dominant }: Hold, time: number): SeenLimit {
+function seenLimit({ limit, inputs, user, activeUsers, partition, dominant }: UserAtLimit, time: number): SeenLimit {
   return {
     seconds: 0,
     time,

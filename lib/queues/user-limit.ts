@@ -3,18 +3,18 @@ import {
   FACTOR,
   MEMORY_INDEX,
   MINIMUM_PERCENT,
+  type QueueUser,
   type SchedulerSnapshot,
   type UserLimitSetting,
   type UserLimitSettings,
-  type UserStanding,
   VCORES_INDEX,
   type Vector,
 } from '../ledger/scheduler-snapshot.js';
-import { combine, isAny, plus, type Scale, times } from '../ledger/vectors.js';
+import { elementwise, isAny, plus, type Scale, times } from '../ledger/vectors.js';
 import type { Partition, QueueNode } from './partition.js';
 
 const DEFAULT_MINIMUM_ALLOCATION_MB = 1024;
-/** Keeps the noise of binary fractions from tipping a rounding. */
+/** Keeps floating-point error from changing a rounding. */
 const NOISE = 1e-6;
 const DIVIDES = ['capacity', 'holdings'] as const;
 
@@ -35,7 +35,7 @@ export interface LimitInputs extends UserLimitSettings {
    * hold plus one allocation. The two differ only below the guarantee, or while other users hold containers.
    */
   divides: (typeof DIVIDES)[number];
-  /** If not, a queue with no guarantee caps a user at the minimum allocation times the factor. */
+  /** If false, a queue with no guarantee caps a user at the minimum allocation times the factor. */
   factorNeedsGuarantee: boolean;
   weight: number;
 }
@@ -68,8 +68,11 @@ export function userLimit(inputs: LimitInputs): Limit {
   return { amount, boundBy: hasFactor ? FACTOR : undefined };
 }
 
-/** The limit rises with use. This is where it would stop a user who kept asking, the others holding what they hold. */
-export function settledLimit(inputs: LimitInputs, held: Vector): Limit {
+/**
+ * The limit rises with use. This returns where it would stop a user who kept asking, if the other users stay as they
+ * are.
+ */
+export function steadyStateLimit(inputs: LimitInputs, held: Vector): Limit {
   const { scale } = inputs;
   const limitAt = (used: Vector): Limit =>
     userLimit({
@@ -77,7 +80,7 @@ export function settledLimit(inputs: LimitInputs, held: Vector): Limit {
       usedShare: inputs.usedShare + scale.share(used) - scale.share(held),
       activeUsed: plus(
         inputs.activeUsed,
-        combine(used, held, (now, before) => now - before),
+        elementwise(used, held, (now, before) => now - before),
       ),
     });
 
@@ -108,10 +111,10 @@ export interface LimitInForce extends Limit {
 export function limitsIn(
   snapshot: SchedulerSnapshot,
   { name, scale, size }: Partition,
-  { queue, standing }: QueueNode,
-  active: readonly UserStanding[],
-): ((user: UserStanding) => LimitInForce) | undefined {
-  const { guarantee, ceiling = size, users = [] } = standing;
+  { queue, state }: QueueNode,
+  active: readonly QueueUser[],
+): ((user: QueueUser) => LimitInForce) | undefined {
+  const { guarantee, ceiling = size, users = [] } = state;
   if (!queue.userLimit || !guarantee || !isAny(size) || active.length === 0) return undefined;
   const { factor, minimumPercent } = queue.userLimit;
   const usedShare = users.reduce((total, user) => total + scale.share(user.used), 0);
@@ -151,7 +154,8 @@ export function limitsIn(
   const byWeight = new Map<number, LimitInForce[]>();
   return ({ weight = 1, reportedLimit }): LimitInForce => {
     const candidates = entryOf(byWeight, weight, () => variants.map((variant) => compute(weight, variant)));
-    // The scheduler publishes neither its minimum allocation nor its rules, so its own figure settles them.
+    // The scheduler publishes neither its minimum allocation nor its rules, so we pick the variant that matches its
+    // figure.
     const confirmed = reportedLimit && candidates.find(({ amount }) => scale.compare(amount, reportedLimit) === 0);
     return confirmed ?? (candidates[0] as LimitInForce);
   };
@@ -166,9 +170,9 @@ function floor(amount: number): number {
 }
 
 function roundUp(vector: Vector, step: Vector): Vector {
-  return combine(vector, step, (amount, unit) => ceil(amount / (unit || 1)) * (unit || 1));
+  return elementwise(vector, step, (amount, unit) => ceil(amount / (unit || 1)) * (unit || 1));
 }
 
 function roundDown(vector: Vector, step: Vector): Vector {
-  return combine(vector, step, (amount, unit) => floor(amount / (unit || 1)) * (unit || 1));
+  return elementwise(vector, step, (amount, unit) => floor(amount / (unit || 1)) * (unit || 1));
 }

@@ -1,15 +1,15 @@
 import type { LiveApp } from '../ledger/day.js';
-import type { SchedulerSnapshot, UserLimitSetting, UserStanding, Vector } from '../ledger/scheduler-snapshot.js';
+import type { QueueUser, SchedulerSnapshot, UserLimitSetting, Vector } from '../ledger/scheduler-snapshot.js';
 import { isAny } from '../ledger/vectors.js';
 import { type Partition, partitionsOf, type QueueNode } from './partition.js';
 import { type LimitInputs, limitsIn } from './user-limit.js';
 
 /** A user with work pending who has reached the limit. */
-export interface Hold {
+export interface UserAtLimit {
   boundBy: UserLimitSetting;
   limit: Vector;
   inputs: LimitInputs;
-  user: UserStanding;
+  user: QueueUser;
   activeUsers: number;
   partition: Partition;
   node: QueueNode;
@@ -22,7 +22,7 @@ export interface UserState {
   user: string;
   /** Undefined where the ResourceManager does not tell enough to say whether the user was held. */
   waiting: boolean | undefined;
-  hold: Hold | undefined;
+  atLimit: UserAtLimit | undefined;
 }
 
 type Asking = Map<string, Map<string, boolean>>;
@@ -36,7 +36,7 @@ export function userStates(snapshot: SchedulerSnapshot, live: readonly LiveApp[]
       for (const state of statesIn(snapshot, partition, node, asking.get(node.queue.path))) {
         const key = `${state.queue}\n${state.user}`;
         const elsewhere = states.get(key);
-        if (!elsewhere?.hold && (state.waiting || !elsewhere)) states.set(key, state);
+        if (!elsewhere?.atLimit && (state.waiting || !elsewhere)) states.set(key, state);
       }
     }
   }
@@ -49,8 +49,8 @@ function statesIn(
   node: QueueNode,
   asking: ReadonlyMap<string, boolean> | undefined,
 ): UserState[] {
-  const { users = [] } = node.standing;
-  const isActive = (user: UserStanding): boolean | undefined => user.active ?? asking?.get(user.name);
+  const { users = [] } = node.state;
+  const isActive = (user: QueueUser): boolean | undefined => user.active ?? asking?.get(user.name);
   const active = users.filter(isActive);
   const limitOf = limitsIn(snapshot, partition, node, active);
   const nothingPending = node.pending.length > 0 && !isAny(node.pending);
@@ -61,12 +61,12 @@ function statesIn(
       queue: node.queue.path,
       user: user.name,
       waiting: waiting && !limitOf ? undefined : waiting,
-      hold: undefined,
+      atLimit: undefined,
     };
     if (!waiting || !limitOf) return state;
     const { amount: limit, boundBy, inputs } = limitOf(user);
     if (boundBy && partition.scale.share(user.used) >= partition.scale.share(limit)) {
-      state.hold = {
+      state.atLimit = {
         boundBy,
         limit,
         inputs,

@@ -42,10 +42,10 @@ export function silentMinutes(pollMinutes: number): number {
  * A value that CloudFormation learns while it deploys, such as a new cluster's host name, cannot be in the settings
  * file. The file holds a stand-in that passes for a host name, and an environment variable holds the value.
  */
-export function standIn(index: number): { text: string; variable: string } {
+export function placeholder(index: number): { text: string; variable: string } {
   return { text: `known-at-deploy-${index}-x`, variable: `YARN_USAGE_VALUE_${index}` };
 }
 
-export function fillStandIns(text: string, variables: Record<string, string | undefined>): string {
-  return text.replace(/known-at-deploy-(\d+)-x/g, (found, index) => variables[standIn(index).variable] ?? found);
+export function fillPlaceholders(text: string, variables: Record<string, string | undefined>): string {
+  return text.replace(/known-at-deploy-(\d+)-x/g, (found, index) => variables[placeholder(index).variable] ?? found);
 }

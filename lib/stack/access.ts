@@ -56,7 +56,7 @@ export class Access extends Construct {
 
   /** Only a writer with a name gets a policy among the outputs. */
   grantWrite(grantee: IGrantable | undefined, writer: WriterProps, name?: string): void {
-    const give: Give = (each) => this.storage.grantHandIn(each, writer);
+    const give: Give = (each) => this.storage.grantUpload(each, writer);
     const role = grantee && importedRole(grantee);
     const id = `Writer-${name ?? (role && `${Names.uniqueId(role)}-${writer.clusters.join('-')}`)}`;
     if (name !== undefined && !this.node.tryFindChild(id))

@@ -3,7 +3,7 @@ import { Annotations, StringConcat, Token, Tokenization } from 'aws-cdk-lib';
 import type { Construct } from 'constructs';
 import { messageOf, UserError } from '../base/errors.js';
 import { apiRoots } from '../settings/address.js';
-import { fillStandIns, type PollerSettings, standIn } from '../settings/lambda-contract.js';
+import { fillPlaceholders, type PollerSettings, placeholder } from '../settings/lambda-contract.js';
 import { clusterOptionsIn, parseSettings } from '../settings/schema.js';
 import {
   type CertificateSource,
@@ -43,12 +43,12 @@ export function connectClusters(scope: Construct, props: YarnUsageProps, network
     emr: props.emr && { ...props.emr, securityGroups: undefined, logKeys: undefined },
     chargeback: props.chargeback,
   };
-  const settings = parseSettings(withStandIns(given, variables), scope.node.path);
+  const settings = parseSettings(withPlaceholders(given, variables), scope.node.path);
   checkZone('timeZone', settings.timeZone);
   const clusters = routed.length > 0 ? clustersOf(settings).map(forLambda) : [];
 
   for (const [index, cluster] of clusters.entries()) {
-    if (fillStandIns(cluster.name, variables) !== cluster.name) {
+    if (fillPlaceholders(cluster.name, variables) !== cluster.name) {
       throw new UserError(`clusters.${index}.name: it names alarms and schedules, so it cannot be a token.`);
     }
     for (const url of cluster.rm.flatMap(apiRoots)) {
@@ -56,7 +56,7 @@ export function connectClusters(scope: Construct, props: YarnUsageProps, network
       if (LOOPBACK.test(url.hostname)) {
         const warning = `${where} is the function itself, once it runs in Lambda. Give the host's name in the VPC.`;
         Annotations.of(scope).addWarningV2('hadoop-yarn-usage:loopback', warning);
-      } else if (!network && PRIVATE_HOST.test(url.hostname) && fillStandIns(url.host, variables) === url.host) {
+      } else if (!network && PRIVATE_HOST.test(url.hostname) && fillPlaceholders(url.host, variables) === url.host) {
         throw new PropError(`vpc: not set, so the poller cannot reach ${url.hostname} (cluster ${cluster.name}).`);
       }
       network?.allowTo(Number(url.port) || (url.protocol === 'https:' ? 443 : 80), routed[index]?.securityGroup);
@@ -68,7 +68,9 @@ export function connectClusters(scope: Construct, props: YarnUsageProps, network
   const emr = found && options && { ...found, options, listed: clusters, logsOnly: found.logsOnly || !network };
   const secretIds = [...clusters, ...(options ? [options] : [])]
     .flatMap((cluster) => Object.values(sourcesOf(cluster)))
-    .flatMap((source) => (source && 'secretsManager' in source ? fillStandIns(source.secretsManager, variables) : []));
+    .flatMap((source) =>
+      source && 'secretsManager' in source ? fillPlaceholders(source.secretsManager, variables) : [],
+    );
   return {
     clusters,
     file: { clusters, emr, chargeback: settings.chargeback },
@@ -87,9 +89,9 @@ function route(cluster: YarnCluster, rm: YarnCluster['rm'], network: Network | u
   return { ...cluster, rm: rm ?? address, securityGroup: group };
 }
 
-function withStandIns(settings: object, variables: Record<string, string>): unknown {
+function withPlaceholders(settings: object, variables: Record<string, string>): unknown {
   const mapToken = (token: unknown): string => {
-    const { text, variable } = standIn(Object.keys(variables).length);
+    const { text, variable } = placeholder(Object.keys(variables).length);
     variables[variable] = Token.asString(token);
     return text;
   };

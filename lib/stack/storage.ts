@@ -11,7 +11,7 @@ import {
   type IBucket,
 } from 'aws-cdk-lib/aws-s3';
 import { Construct } from 'constructs';
-import { exclusionKey, FOLDERS, logDigestFolder, pollFolder, recordKey, tableFolder } from '../store/keys.js';
+import { exclusionKey, FOLDERS, pollFolder, recordKey, replayCacheFolder, tableFolder } from '../store/keys.js';
 import { inboxFolder, refusalKey } from '../store/poll-inbox.js';
 import { TEAMS_FOLDER, teamFolder } from '../store/team-keys.js';
 import { TABLES } from '../tables/index.js';
@@ -25,7 +25,7 @@ const DELETABLE_FOLDERS = [
   FOLDERS.rebuilds,
   FOLDERS.excluded,
   FOLDERS.index,
-  logDigestFolder('*'),
+  replayCacheFolder('*'),
 ];
 /** All but the polls and logs, which name every app and can hold diagnostics. */
 const REPORT_FOLDERS = [
@@ -107,7 +107,7 @@ export class Storage extends Construct {
   }
 
   /** A writer adds polls to its own clusters' inboxes. It reads their polls and records, to go on where the last left off. */
-  grantHandIn(grantee: IGrantable, { clusters, oldRelease }: WriterProps): void {
+  grantUpload(grantee: IGrantable, { clusters, oldRelease }: WriterProps): void {
     const folders = clusters.flatMap((name) => [inboxFolder(name), pollFolder(name)]);
     const files = clusters.flatMap((name) => [recordKey(name), refusalKey(name)]);
     this.grantListOf(grantee, folders);

@@ -50,7 +50,7 @@ export function logFolder(cluster: string): string {
 }
 
 /** What is worked out from a cluster's log evidence, and can be made again. */
-export function logDigestFolder(cluster: string): string {
+export function replayCacheFolder(cluster: string): string {
   return `${logFolder(cluster)}digest/`;
 }
 

@@ -1,7 +1,7 @@
-import type { UsageRow } from '../ledger/usage-tally.js';
+import type { HourlyUsageRow } from '../ledger/usage-tally.js';
 import { clusterColumn, columnsOf, hourColumn, resourceColumn, type Table } from './table.js';
 
-const { column } = columnsOf<UsageRow>();
+const { column } = columnsOf<HourlyUsageRow>();
 
 export const usageTable = {
   name: 'usage',
@@ -14,4 +14,4 @@ export const usageTable = {
     resourceColumn,
     column('used_seconds', 'integer', 'Resource-seconds allocated, whether busy or not.', (row) => row.seconds),
   ],
-} satisfies Table<UsageRow>;
+} satisfies Table<HourlyUsageRow>;

@@ -6,7 +6,7 @@ import { followBills } from '../../lib/actions/bill.js';
 import { priceDays } from '../../lib/actions/price.js';
 import { rebuildCluster } from '../../lib/actions/rebuild.js';
 import { issueStatement, readRevision } from '../../lib/actions/statement.js';
-import { digestKey } from '../../lib/chargeback/bill/bills.js';
+import { extractKey } from '../../lib/chargeback/bill/bills.js';
 import { billGaps } from '../../lib/chargeback/bill/gaps.js';
 import { PriceLists, priceListOf } from '../../lib/chargeback/price-lists.js';
 import { statementCsv } from '../../lib/chargeback/statement/csv.js';
@@ -393,7 +393,7 @@ describe('deliveries', () => {
   ])('refuse an export %s, and change nothing', async (_, spoil, message) => {
     const fleet = await oneCluster();
     await follow(fleet, clusterRows(A, TEN, 4), { ...INVOICED, at: Date.now() - HOUR });
-    const state = async () => [tableFiles(fleet.store.locate('')), await fleet.store.get(digestKey(fleet.bill, NOV))];
+    const state = async () => [tableFiles(fleet.store.locate('')), await fleet.store.get(extractKey(fleet.bill, NOV))];
     const before = await state();
     await spoil(fleet.bill);
     expect((await fleet.follow()).error.message).toMatch(message);
@@ -418,7 +418,7 @@ describe('deliveries', () => {
   it('are not needed once they are read, and a damaged digest is made again', async () => {
     const fleet = await oneCluster();
     await follow(fleet, clusterRows(A, TEN, 4));
-    await fleet.store.put(digestKey(fleet.bill, NOV), 'scrap');
+    await fleet.store.put(extractKey(fleet.bill, NOV), 'scrap');
     await expect(fleet.statement()).rejects.toThrow(/is damaged. "yarn-usage sweep --from 2026-11-01"/);
     expect((await fleet.follow({ from: '2026-11-01' })).deliveries).toHaveLength(1);
     rmSync(fleet.bill, { recursive: true });
@@ -459,7 +459,7 @@ describe('deliveries', () => {
     await follow(fleet, clusterRows(A, at('2026-11-30 22:00'), 2));
     await follow(fleet, clusterRows(A, '2026-12-01', 3), INVOICED, '2026-12');
     rmSync(join(fleet.bill, `metadata/BILLING_PERIOD=${NOV}`), { recursive: true });
-    rmSync(fleet.store.locate(digestKey(fleet.bill, NOV)));
+    rmSync(fleet.store.locate(extractKey(fleet.bill, NOV)));
     await fleet.follow();
     await priceDays(fleet.task, { from: '2026-11-01' });
     expect(await costOf(fleet, '2026-11-30')).toEqual(['finance root.default 3.00', '(idle) 2.00']);
@@ -575,7 +575,7 @@ describe('a polled cluster', () => {
     writeFileSync(run.bill, 'cluster,day,amount\nprod,2026-11-03,5\n');
     await run.pollAndWriteAt(TEN + 15 * HOUR);
     await followBills(run.task);
-    rmSync(run.store.locate(digestKey(run.bill, NOV)));
+    rmSync(run.store.locate(extractKey(run.bill, NOV)));
     const cluster = { ...run.task.cluster, timeZone: 'Europe/Berlin' };
     await expect(rebuildCluster({ ...run.task, cluster })).rejects.toThrow('Its bill has not been read');
   });
@@ -622,7 +622,7 @@ describe('a polled cluster', () => {
 
   it('has its usage stored though the digest is damaged', async () => {
     const run = await polled();
-    await run.store.put(digestKey(run.bill, NOV), 'scrap');
+    await run.store.put(extractKey(run.bill, NOV), 'scrap');
     await expect(run.pollAndWriteAt(TEN + 15 * HOUR)).rejects.toThrow('is damaged');
     expect(await run.summary('2026-11-03')).toMatchObject({ closed: true, apps: 1 });
   });

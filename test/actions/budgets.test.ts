@@ -5,8 +5,8 @@ import { followBills } from '../../lib/actions/bill.js';
 import { draftStatement, issueStatement, outlineOf, readRevision } from '../../lib/actions/statement.js';
 import { datesBetween } from '../../lib/base/calendar.js';
 import { amountsIn, budgetListOf } from '../../lib/chargeback/budget/budgets.js';
-import { readStandings } from '../../lib/chargeback/budget/read-standings.js';
-import { budgetTable } from '../../lib/chargeback/budget/standing.js';
+import { readBudgetStatuses } from '../../lib/chargeback/budget/read-statuses.js';
+import { budgetTable } from '../../lib/chargeback/budget/status.js';
 import { readSettingsFile } from '../../lib/settings/file.js';
 import { listedNote } from '../../lib/store/emr-notes.js';
 import { MemoryStore } from '../simulation/memory-store.js';
@@ -78,7 +78,7 @@ it('changes no price list and makes no revision, and a revision keeps the budget
 
 describe('several settings files in one store', () => {
   const inForce = async (store) =>
-    (await readStandings(store, '2026-11', at('2026-12-02 09:00'))).map(({ team, budget }) => `${team} ${budget}`);
+    (await readBudgetStatuses(store, '2026-11', at('2026-12-02 09:00'))).map(({ team, budget }) => `${team} ${budget}`);
 
   it("leave each other's budgets alone, and take away their own", async () => {
     const store = new MemoryStore();
@@ -109,7 +109,7 @@ describe('several settings files in one store', () => {
     await storeBilledDays(store, '2026-11-01', '2026-11-01', { cluster: 'jp', chargeback: { currency: 'JPY' } });
     await setBudgets(store, { finance: 80 }, { cluster: 'prod' });
     await setBudgets(store, { risk: 50 }, { cluster: 'jp', currency: 'JPY' });
-    const table = budgetTable(await readStandings(store, '2026-11', at('2026-12-02 09:00')));
+    const table = budgetTable(await readBudgetStatuses(store, '2026-11', at('2026-12-02 09:00')));
     expect(table.map((row) => row.slice(0, 3).join(' '))).toEqual([
       'Team Budget Spent',
       'finance 80.00 USD 30.00',
@@ -141,7 +141,7 @@ it.each([
   const chargeback = { prices, teams: [{ name: 'finance', clusters: 'prod' }] };
   const now = await storeLiveDays(store, '2026-11-15', '2026-12-02', { chargeback });
   await setBudgets(store, { finance: 42_000 }, chargeback);
-  expect(await readStandings(store, '2026-12', now)).toMatchObject([{ forecast: { cost } }]);
+  expect(await readBudgetStatuses(store, '2026-12', now)).toMatchObject([{ forecast: { cost } }]);
 });
 
 it('is held against all clusters in the statement of one, and knows of a missing day', async () => {
@@ -170,12 +170,12 @@ it('forecasts nightly clusters from their bill, which has yet to reach the last 
   );
   const now = at('2026-11-13 00:30');
   await followBills({ store: fleet.store, now: () => now }, {});
-  const standings = await readStandings(fleet.store, '2026-11', now, { prices: [], budgets: { night: 250 } });
+  const standings = await readBudgetStatuses(fleet.store, '2026-11', now, { prices: [], budgets: { night: 250 } });
   expect(standings).toMatchObject([{ spent: 11_000n, lackingDays: 1, forecast: { cost: 30_000n, isRough: false } }]);
 
   // With discovery down since then, the nights that follow are unknown, and not free.
   await fleet.store.put(listedNote(fleet.store, 'us-east-1').key, JSON.stringify({ format: 1, at: now }));
-  const later = await readStandings(fleet.store, '2026-11', at('2026-11-21 00:30'), {
+  const later = await readBudgetStatuses(fleet.store, '2026-11', at('2026-11-21 00:30'), {
     prices: [],
     budgets: { night: 250 },
   });

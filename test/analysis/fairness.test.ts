@@ -9,14 +9,14 @@ import { findMoves } from '../../lib/analysis/change/moves.js';
 import { periodBefore } from '../../lib/analysis/periods.js';
 import { total } from '../../lib/base/collections.js';
 import { sum } from '../../lib/base/money.js';
-import { levelApp, timesBetween } from '../../lib/demo/causes.js';
+import { steadyApp, timesBetween } from '../../lib/demo/causes.js';
 import { DEMO_CHARGEBACK } from '../../lib/demo/prices.js';
 import { at, DAY, HOUR, MINUTE, scenarioOf } from '../support/simulation.js';
 import { CONTAINER_HOUR, containers, plantedStore, storeOf } from '../support/steady-cluster.js';
 
 const FINANCE = { team: ['finance'] };
 const run = (name, time, count = 10) =>
-  levelApp({ user: 'fin_a', name, queue: 'root.finance' }, time, time + HOUR, count);
+  steadyApp({ user: 'fin_a', name, queue: 'root.finance' }, time, time + HOUR, count);
 const adding = (apps) => (scenario) => ({ ...scenario, apps: [...scenario.apps, ...apps] });
 const billOf = async (task, period) => (await explainBill(task, { ...period, filters: FINANCE })).changes[0];
 const expectOnlyDays = (bill, slack = 0) => {

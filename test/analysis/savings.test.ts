@@ -5,7 +5,7 @@ import { dayNumber } from '../../lib/analysis/savings/job-history.js';
 import { jobFindings } from '../../lib/analysis/savings/jobs.js';
 import { addDays } from '../../lib/base/calendar.js';
 import { total } from '../../lib/base/collections.js';
-import { levelApp, timesBetween } from '../../lib/demo/causes.js';
+import { steadyApp, timesBetween } from '../../lib/demo/causes.js';
 import { DEMO_CHARGEBACK } from '../../lib/demo/prices.js';
 import { Random } from '../../lib/demo/random.js';
 import { at, DAY, HOUR, MINUTE, scenarioOf, simulate } from '../support/simulation.js';
@@ -14,7 +14,7 @@ import { CONTAINER_HOUR, containers, storeOf } from '../support/steady-cluster.j
 const START = at('2026-03-02 00:00');
 const END = START + 14 * DAY;
 const run = (name, from, hours, count, rest) =>
-  levelApp({ user: 'etl', name, queue: 'root.default', ...rest }, from, from + hours * HOUR, count);
+  steadyApp({ user: 'etl', name, queue: 'root.default', ...rest }, from, from + hours * HOUR, count);
 const clusterOf = (apps, created = START - HOUR) =>
   scenarioOf(created, apps, { capacity: [{ from: created, size: containers(100) }] });
 const twoWeeks = (apps, chargeback = DEMO_CHARGEBACK) =>

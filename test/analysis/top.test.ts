@@ -7,7 +7,7 @@ import { topNow } from '../../lib/actions/top-now.js';
 import { Ranking } from '../../lib/analysis/ranking.js';
 import { DIMENSIONS } from '../../lib/analysis/usage.js';
 import { sum } from '../../lib/base/money.js';
-import { levelApp } from '../../lib/demo/causes.js';
+import { steadyApp } from '../../lib/demo/causes.js';
 import { DEMO_CHARGEBACK } from '../../lib/demo/prices.js';
 import { generateScenario } from '../../lib/demo/workload.js';
 import { FolderStore } from '../../lib/store/folder.js';
@@ -147,12 +147,12 @@ test('the apps that are folded away on a long range leave the top and the total 
 });
 
 test('--now gives what each app holds and has cost, over its written days and the open one', async () => {
-  const stream = levelApp({ user: 'fin_a', name: 'stream', queue: 'root.default' }, START + 12 * HOUR, Infinity, 2);
+  const stream = steadyApp({ user: 'fin_a', name: 'stream', queue: 'root.default' }, START + 12 * HOUR, Infinity, 2);
   const query = { user: 'hive', name: 'q', queue: 'root.default', tags: 'userid=analyst_1' };
   const apps = [
     stream,
-    levelApp(query, START + DAY + 4 * HOUR, Infinity, 5),
-    levelApp(query, START + DAY, START + DAY + HOUR, 9),
+    steadyApp(query, START + DAY + 4 * HOUR, Infinity, 5),
+    steadyApp(query, START + DAY, START + DAY + HOUR, 9),
   ];
   const simulation = await simulate(scenarioOf(START, apps), { chargeback: priced() });
   await simulation.pollEvery(3 * HOUR, START + 3 * HOUR, START + DAY + 6 * HOUR);

@@ -1,14 +1,14 @@
 import { expect, test } from 'vitest';
 import { findSavings } from '../../lib/actions/savings.js';
 import { total } from '../../lib/base/collections.js';
-import { levelApp, timesBetween } from '../../lib/demo/causes.js';
+import { steadyApp, timesBetween } from '../../lib/demo/causes.js';
 import { DEMO_CHARGEBACK } from '../../lib/demo/prices.js';
 import { at, DAY, HOUR, scenarioOf } from '../support/simulation.js';
 import { CONTAINER_HOUR, containers, storeOf } from '../support/steady-cluster.js';
 
 const START = at('2026-03-02 00:00');
 const run = (name, from, hours, count, rest) =>
-  levelApp({ user: 'etl', name, queue: 'root.default', ...rest }, from, from + hours * HOUR, count);
+  steadyApp({ user: 'etl', name, queue: 'root.default', ...rest }, from, from + hours * HOUR, count);
 /** The first reading comes 31 minutes after the first poll, so 29 minutes of the three days are not measured. */
 const UNMEASURED_HOURS = (29 * 10) / 60;
 const MONTH_HOURS = 720 - UNMEASURED_HOURS;

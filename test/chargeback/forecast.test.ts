@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { addDays, datesBetween } from '../../lib/base/calendar.js';
-import { budgetTable, hasReached, standingsOf, verdictOf } from '../../lib/chargeback/budget/standing.js';
+import { budgetStatusesOf, budgetTable, describeBudgetStatus, hasReached } from '../../lib/chargeback/budget/status.js';
 import { Random } from '../../lib/demo/random.js';
 
 const weekdayOf = (date) => new Date(date).getUTCDay();
@@ -16,7 +16,7 @@ function daysOf(from, to, costOf = office, rest = {}) {
 }
 
 function standing(days, today, budget = 2400n) {
-  return standingsOf({ month: '2026-11', today, currency: 'USD', amounts: new Map([['data', budget]]), days })[0];
+  return budgetStatusesOf({ month: '2026-11', today, currency: 'USD', amounts: new Map([['data', budget]]), days })[0];
 }
 
 describe('a forecast', () => {
@@ -42,11 +42,14 @@ describe('a forecast', () => {
   it('is unknown at first, then rough and no cause for an alert, and then firm', () => {
     const on = (today) => standing(daysOf('2026-11-01', addDays(today, -1)), today, 1500n);
     expect(budgetTable([on('2026-11-03')])[1]).toEqual(['data', '15.00', '1.10', '7%', 'unknown', '', 'Not known']);
-    expect([verdictOf(on('2026-11-06')), hasReached(on('2026-11-06'), 'forecast_over')]).toEqual([
+    expect([describeBudgetStatus(on('2026-11-06')), hasReached(on('2026-11-06'), 'forecast_over')]).toEqual([
       'May go over',
       false,
     ]);
-    expect([verdictOf(on('2026-11-09')), on('2026-11-09').forecast.cost]).toEqual(['Forecast to go over', 2190n]);
+    expect([describeBudgetStatus(on('2026-11-09')), on('2026-11-09').forecast.cost]).toEqual([
+      'Forecast to go over',
+      2190n,
+    ]);
   });
 
   it('is not diluted by the days before a team began', () => {
@@ -100,7 +103,7 @@ describe('a forecast', () => {
       ...daysOf('2026-11-01', '2026-11-29'),
       ...daysOf('2026-11-30', '2026-11-30', () => 0, { state: 'lacking' }),
     ];
-    expect(verdictOf(standing(holed, '2026-12-05'))).toBe('Within, as far as known');
+    expect(describeBudgetStatus(standing(holed, '2026-12-05'))).toBe('Within, as far as known');
     const idle = [...daysOf('2026-10-20', '2026-10-25', () => 0), ...unpriced];
     expect(standing(idle, '2026-11-21').forecast).toBeUndefined();
   });

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import stringWidth from 'string-width';
 import { expect, test } from 'vitest';
-import { levelApp } from '../../lib/demo/causes.js';
+import { steadyApp } from '../../lib/demo/causes.js';
 import { DEMO_CHARGEBACK } from '../../lib/demo/prices.js';
 import { centsIn, recordsOf } from '../support/billed-days.js';
 import { useCommand } from '../support/command.js';
@@ -17,7 +17,7 @@ test('the answers print as tables, CSV and JSON, and names stay text in each', a
   const person = { user: 'hive', tags: 'userid=fin_a', queue: 'root.default' };
   const apps = [0, 7].flatMap((day) =>
     NAMES.map((name, index) =>
-      levelApp({ ...person, name }, START + day * DAY + HOUR, START + day * DAY + 2 * HOUR, (3 - index) * (1 + day)),
+      steadyApp({ ...person, name }, START + day * DAY + HOUR, START + day * DAY + 2 * HOUR, (3 - index) * (1 + day)),
     ),
   );
   const { folder } = await storeOf(scenarioOf(START - HOUR, apps), '2026-03-02', '2026-03-09', {

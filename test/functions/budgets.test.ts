@@ -4,7 +4,7 @@ import { expect, it } from 'vitest';
 import { checkBudgets } from '../../functions/budgets.js';
 import { sendAlerts } from '../../lib/actions/budget-alerts.js';
 import { refreshMonth } from '../../lib/actions/refresh-month.js';
-import { readStandings } from '../../lib/chargeback/budget/read-standings.js';
+import { readBudgetStatuses } from '../../lib/chargeback/budget/read-statuses.js';
 import { MemoryStore } from '../simulation/memory-store.js';
 import { recordsOf, storeBilledDays } from '../support/billed-days.js';
 import { setBudgets, storeLiveDays } from '../support/budgets.js';
@@ -78,7 +78,7 @@ it('sends an alert whose run died, once that run can no longer be alive', async 
   const world = await november({ finance: 700 });
   await world.upTo('03', { shares: { ann: 99 }, chargeback: { prices: [{ from: '2020-01-01', perDay: 200 }] } });
   const { store, clock } = world;
-  const standings = await readStandings(store, '2026-11', clock.now);
+  const standings = await readBudgetStatuses(store, '2026-11', clock.now);
   await new Promise(
     (hung) => void sendAlerts({ store, now: () => clock.now }, '2026-11', standings, () => new Promise(() => hung(0))),
   );

@@ -1,7 +1,7 @@
 import { Calendar, MINUTE_MS } from '../../lib/base/calendar.js';
 import type { AppDay } from '../../lib/ledger/day.js';
 import type { PollHeader } from '../../lib/ledger/poll.js';
-import type { QueueSnapshot, SchedulerSnapshot, UserStanding } from '../../lib/ledger/scheduler-snapshot.js';
+import type { QueueSnapshot, QueueUser, SchedulerSnapshot } from '../../lib/ledger/scheduler-snapshot.js';
 
 export const DAY = new Calendar('UTC').day('2026-03-09');
 export const at = (minutes: number) => DAY.start + minutes * MINUTE_MS;
@@ -9,7 +9,7 @@ export const at = (minutes: number) => DAY.start + minutes * MINUTE_MS;
 /** Memory in GB, and as many vcores unless told otherwise. */
 export const gb = (memory: number, vcores = memory) => [memory * 1024, vcores];
 
-export const user = (name: string, held: number, more: Partial<UserStanding> = {}): UserStanding => ({
+export const user = (name: string, held: number, more: Partial<QueueUser> = {}): QueueUser => ({
   name,
   used: gb(held),
   active: true,

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { settledLimit } from '../../lib/queues/user-limit.js';
+import { steadyStateLimit } from '../../lib/queues/user-limit.js';
 import { UserLimitTally } from '../../lib/queues/user-limit-tally.js';
 import { userStates } from '../../lib/queues/user-states.js';
 import { appDay, at, DAY, gb, poll, queue, snapshot, user } from './build.js';
@@ -9,7 +9,7 @@ function etl(users, settings = {}) {
   return snapshot(queue('root.etl', { guarantee: 20, pending: 10, used, users, ...settings }));
 }
 
-const holdOf = (tree, live = []) => userStates(tree, live)[0].hold;
+const holdOf = (tree, live = []) => userStates(tree, live)[0].atLimit;
 const FACTOR = 'user-limit-factor';
 const PERCENT = 'minimum-user-limit-percent';
 
@@ -79,7 +79,7 @@ describe('who is held', () => {
 describe('the limit under other settings', () => {
   const settled = (tree, settings) => {
     const { inputs, user: held } = holdOf(tree);
-    const { amount, boundBy } = settledLimit({ ...inputs, ...settings }, held.used);
+    const { amount, boundBy } = steadyStateLimit({ ...inputs, ...settings }, held.used);
     return [amount[0] / 1024, boundBy];
   };
   const sharing = etl([user('a', 16), user('b', 10)], { minimumPercent: 25, factor: 4 });

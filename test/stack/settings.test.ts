@@ -7,7 +7,7 @@ import { Annotations, Match } from 'aws-cdk-lib/assertions';
 import { Vpc } from 'aws-cdk-lib/aws-ec2';
 import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
 import { expect, it } from 'vitest';
-import { fillStandIns } from '../../lib/settings/lambda-contract.js';
+import { fillPlaceholders } from '../../lib/settings/lambda-contract.js';
 import { checkZone } from '../../lib/stack/check-zone.js';
 import { YarnUsage } from '../../lib/stack/index.js';
 import { EVERYTHING, role, VPC } from './everything.js';
@@ -166,7 +166,7 @@ it("takes tokens for an address and a secret, in a project that has none of our 
   new YarnUsage(stack, 'Usage', { vpc: new Vpc(stack, 'Vpc'), timeZone: 'UTC', clusters });
 
   const { poller, settingsText, resources, statementsOf } = inspect(stack);
-  const [cluster] = JSON.parse(fillStandIns(settingsText, poller.Environment.Variables)).clusters;
+  const [cluster] = JSON.parse(fillPlaceholders(settingsText, poller.Environment.Variables)).clusters;
   const [secret] = resources('AWS::SecretsManager::Secret');
   expect(cluster).toMatchObject({ rm: ['https://host:8090'], auth: { token: { secretsManager: secret.name } } });
   expect(statementsOf('poller').find((each) => each.Action === 'secretsmanager:GetSecretValue').Resource).toContain(

@@ -2,14 +2,14 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { parse } from 'csv-parse/sync';
-import { digestLogs } from '../../lib/actions/digest-logs.js';
 import { storeLogFiles } from '../../lib/actions/import-log-files.js';
 import { importLogs } from '../../lib/actions/import-logs.js';
+import { replayLogs } from '../../lib/actions/replay-logs.js';
 import { linePrinter } from '../../lib/demo/log.js';
 import { secondsBetween } from '../../lib/demo/model.js';
 import { findFiles } from '../../lib/sources/rm-log/files.js';
 import { FolderStore } from '../../lib/store/folder.js';
-import { LogDigest } from '../../lib/store/log-digest.js';
+import { ReplayCache } from '../../lib/store/replay-cache.js';
 import { at, temporaryFolder } from './simulation.js';
 
 export const textOf = (lines, layout = 'apache', zone = 'UTC') => [...lines].map(linePrinter(layout, zone)).join('');
@@ -31,9 +31,9 @@ export async function replayFiles(files, { timeZone, ...cluster } = {}) {
   const store = new FolderStore(temporaryFolder());
   const task = { store, cluster: { name: 'prod', ...cluster }, now: () => at('2030-01-01 00:00') };
   const stored = await storeLogFiles(task, await findFiles([folderOf(files)]), timeZone);
-  const index = await digestLogs(task);
+  const index = await replayLogs(task);
   const apps = [];
-  for (const { key } of index?.files ?? []) apps.push(...(await new LogDigest(store, 'prod').readApps(key)));
+  for (const { key } of index?.files ?? []) apps.push(...(await new ReplayCache(store, 'prod').readApps(key)));
   return { ...stored, ...index?.facts, apps: apps.sort((a, b) => a.record.id.localeCompare(b.record.id)) };
 }
 

@@ -1,5 +1,5 @@
 import { addDays, datesBetween } from '../../lib/base/calendar.js';
-import { CONTAINER, levelApp, timesBetween, withCauses, withPlantedTerms } from '../../lib/demo/causes.js';
+import { CONTAINER, steadyApp, timesBetween, withCauses, withPlantedTerms } from '../../lib/demo/causes.js';
 import { DEMO_CHARGEBACK } from '../../lib/demo/prices.js';
 import { Random } from '../../lib/demo/random.js';
 import { at, DAY, HOUR, MINUTE, simulate } from './simulation.js';
@@ -19,7 +19,7 @@ export const containers = (count) => ({
  */
 export function steadyScenario({ seed, from, to, scatter = 0 }) {
   const random = new Random(seed);
-  const apps = [levelApp({ user: 'streaming', name: 'events', queue: 'root.etl.batch' }, from - HOUR, Infinity, 500)];
+  const apps = [steadyApp({ user: 'streaming', name: 'events', queue: 'root.etl.batch' }, from - HOUR, Infinity, 500)];
   for (const [index, name] of ['ledger', 'payroll', 'churn', 'orders', 'stock', 'audit'].entries()) {
     const [user, queue] = [
       ['fin_reports', 'root.finance'],
@@ -37,7 +37,7 @@ export function steadyScenario({ seed, from, to, scatter = 0 }) {
       if (!runsOn(new Date(time).getUTCDay())) continue;
       const length = Math.round(minutes * 60 * (1 + scatter * (2 * random.next() - 1))) * 1000;
       const outcome = scatter > 0 && random.next() < 0.05 ? 'FAILED' : 'SUCCEEDED';
-      apps.push(levelApp({ user, name, queue, outcome }, time, time + length, count));
+      apps.push(steadyApp({ user, name, queue, outcome }, time, time + length, count));
     }
   }
   const created = from - 2 * HOUR;

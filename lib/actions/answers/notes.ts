@@ -1,7 +1,7 @@
 import { datesBetween } from '../../base/calendar.js';
 import { groupBy } from '../../base/collections.js';
 import { counted, someOf } from '../../base/words.js';
-import { datesOf, describeGaps, type Gap, joinGaps } from '../../clusters/gaps.js';
+import { describeDates, describeGaps, type Gap, joinGaps } from '../../clusters/gaps.js';
 
 /** More lines than this about one cluster's days of one kind would bury the answer. */
 const MOST_LINES = 2;
@@ -15,7 +15,7 @@ export function describeManyGaps(gaps: readonly Gap[], groups: Readonly<Record<s
     const last = bundle.at(-1) as Gap;
     const runs = joinGaps(bundle.map((gap) => ({ ...gap, detail: '' })));
     const days = counted(new Set(runs.flatMap(({ from, to }) => datesBetween(from, to))).size, 'day');
-    const dates = someOf(runs.map(datesOf), { most: MOST_DATES });
+    const dates = someOf(runs.map(describeDates), { most: MOST_DATES });
     return `${last.cluster} has ${days} ${last.kind} (${dates}). For ${last.to}: ${last.detail}`;
   });
   return [...describeGaps(bundles.filter((bundle) => !long.includes(bundle)).flat(), groups), ...lines];

@@ -69,7 +69,7 @@ export async function datesOf(store: Store, request: PeriodRequest, now: number)
 }
 
 /** By default, a period ends with the newest day in the store and has four weeks. */
-export async function settlePeriod(store: Store, request: PeriodRequest, now: number): Promise<Period> {
+export async function resolvePeriod(store: Store, request: PeriodRequest, now: number): Promise<Period> {
   const filter = await datesOf(store, request, now);
   const { from, cluster } = filter;
   const to = filter.to ?? (await newestDays(store, { cluster }, now)).at(-1)?.date;
@@ -87,8 +87,8 @@ export async function settlePeriod(store: Store, request: PeriodRequest, now: nu
 }
 
 /** As `settlePeriod`, for an answer that can show open days: in a store's first four weeks the default runs to the newest poll. */
-export async function settleOpenPeriod(store: Store, request: PeriodRequest, now: number): Promise<Period> {
-  const period = await settlePeriod(store, request, now);
+export async function resolveOpenPeriod(store: Store, request: PeriodRequest, now: number): Promise<Period> {
+  const period = await resolvePeriod(store, request, now);
   if ((request.from ?? request.to ?? request.day ?? request.month) !== undefined) return period;
   const polled = (await currentClusters(store, request.cluster, now)).map(({ calendar, record }) =>
     calendar.dateOf(record.lastPoll),

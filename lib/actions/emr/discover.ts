@@ -9,7 +9,7 @@ import { inAnyZone } from '../../clusters/named-days.js';
 import { EMR_ID, type EmrSelection } from '../../settings/settings.js';
 import type { Phase } from '../../sources/emr/answers.js';
 import { EmrClient, EmrRefusalError } from '../../sources/emr/client.js';
-import { OutOfCallsError, Pacer } from '../../sources/emr/pacer.js';
+import { OutOfCallsError, RateLimiter } from '../../sources/emr/rate-limiter.js';
 import { archiveNote, followAgain, followedNote, listedNote } from '../../store/emr-notes.js';
 import { EMR } from '../../store/keys.js';
 import type { Store } from '../../store/store.js';
@@ -24,6 +24,7 @@ const LATE_LOGS_MS = 7 * DAY_MS;
 /** The share of the time between two runs in which one makes calls, so that runs do not overlap. */
 const BUSY_SHARE = 0.8;
 const LONGEST_RUN_MS = 4 * MINUTE_MS;
+const PRIORITY = { live: 0, justEnded: 1, old: 2 };
 
 export interface DiscoveryTask {
   store: Store;
@@ -38,7 +39,7 @@ export interface DiscoveryTask {
 export interface DiscoveryRequest {
   /** Looks at this cluster alone. */
   only?: string;
-  /** Also takes up the clusters that were created since then and have ended. */
+  /** Also includes the clusters that were created since this time and have ended. */
   since?: number;
   /** For how long calls may be made. */
   withinMs?: number;
@@ -47,24 +48,26 @@ export interface DiscoveryRequest {
 }
 
 export interface DiscoveryOutcome {
-  /** The clusters that have not ended and are wanted. */
+  /** How many selected clusters have not ended. */
   live: number;
-  /** Those that were not followed before, wanted or not. */
+  /** How many clusters are new, whether selected or not. */
   found: number;
   passedOver: number;
-  /** Those that need a call for which the quota left no turn. The next run goes on with them. */
+  /** How many clusters need a call that the API quota did not allow. The next run continues with them. */
   waiting: number;
   failures: { cluster: string; cause: string }[];
 }
 
-/** Asks EMR what is new, stores it, and has each cluster visited that needs it. It talks to no ResourceManager. */
+/**
+ * Asks EMR what is new, stores it, and requests a visit of each cluster that needs one. It calls no ResourceManager.
+ */
 export async function discover(task: DiscoveryTask, request: DiscoveryRequest = {}): Promise<DiscoveryOutcome> {
   const { now, discovery } = task;
   const { withinMs = Math.min(LONGEST_RUN_MS, BUSY_SHARE * discovery.pollMinutes * MINUTE_MS) } = request;
   const { listsWithinMs = withinMs } = request;
   const began = now();
   const emr = new EmrClient(
-    new Pacer(
+    new RateLimiter(
       { now, sleep: task.sleep ?? sleep },
       (operation) => began + (operation === 'ListClusters' ? listsWithinMs : withinMs),
     ),
@@ -76,7 +79,7 @@ export async function discover(task: DiscoveryTask, request: DiscoveryRequest = 
   }
 }
 
-/** The start of a day in the zone furthest east, so that no zone's day is cut short. With no day, all of history. */
+/** Returns the start of a day in the easternmost zone, so that no zone's day is cut short. With no day, returns 0. */
 export function sinceOf(from: string | undefined, now: number): number {
   const date = inAnyZone({ from }, now).from;
   return date === undefined ? 0 : Calendar.of('Pacific/Kiritimati').day(checkDate(date)).start;
@@ -97,15 +100,16 @@ class DiscoveryRun {
     this.doubted = new Set(await namesUnder(store, EMR.doubted));
     const { ids, found } = only === undefined ? await this.list(since) : { ids: [only], found: 0 };
     const opened = await mapAhead(ids, READS_AT_ONCE, (id) => this.attempt(id, FollowedCluster.open(this.task, id)));
-    // Turns go to the clusters that can still be polled, then to those that have just ended, and last to history.
-    const rank = ({ id, facts }: FollowedCluster): number => (this.live.has(id) ? 0 : facts ? 1 : 2);
+    // API calls go first to the clusters that can be polled, then to those that have just ended, and last to old ones.
+    const rank = ({ id, facts }: FollowedCluster): number =>
+      PRIORITY[this.live.has(id) ? 'live' : facts ? 'justEnded' : 'old'];
     const clusters = opened
       .flatMap((cluster) => (cluster?.isInRegion ? cluster : []))
       .sort((a, b) => rank(a) - rank(b));
     if (only !== undefined) for (const { note } of clusters) note.since = now();
-    await Promise.all(clusters.map((cluster) => this.step(cluster, () => this.attend(cluster, only !== undefined))));
+    await Promise.all(clusters.map((cluster) => this.step(cluster, () => this.update(cluster, only !== undefined))));
 
-    // What can wait gets the turns that are left, and the longest wait comes first.
+    // Work that is not urgent gets the remaining calls, longest overdue first.
     const oldestFirst = (time: 'describedAt' | 'instancesAt'): FollowedCluster[] =>
       clusters.filter(({ id }) => !this.failures.has(id)).sort((a, b) => (a.note[time] ?? 0) - (b.note[time] ?? 0));
     const hasOldTags = ({ id, note }: FollowedCluster): boolean =>
@@ -126,7 +130,7 @@ class DiscoveryRun {
     };
   }
 
-  /** Follows every cluster that is new. A cluster can start and end between two runs, or drop out of a filtered list. */
+  /** Starts following each new cluster. One can start and end between two runs, or drop out of a filtered list. */
   private async list(since: number | undefined): Promise<{ ids: string[]; found: number }> {
     const { store, emr, discovery, region, now } = this.task;
     const before = await listedNote(store, region).read();
@@ -144,7 +148,7 @@ class DiscoveryRun {
     const candidates = [...this.live.keys(), ...recent.filter((id) => !met.has(id)), ...named.flat(), ...unfinished];
     const fresh = [...new Set([...candidates, ...past])].filter((id) => !followed.has(id));
     await mapAhead(fresh, READS_AT_ONCE, (id) => followedNote(store, id).write({ since: now(), region }));
-    // Asking for a cluster again has its logs looked for again.
+    // Importing a cluster again makes us look for its logs again.
     await mapAhead(
       past.filter((id) => followed.has(id) && !this.live.has(id)),
       READS_AT_ONCE,
@@ -154,7 +158,7 @@ class DiscoveryRun {
     return { ids: [...followed, ...fresh].filter((id) => EMR_ID.test(id)), found: fresh.length };
   }
 
-  /** Stands in for a lost note of how far the list was read. Undefined in the first run. */
+  /** Replaces a lost note of how far the list was read. Returns undefined in the first run. */
   private async newestCreation(): Promise<number | undefined> {
     const { store, region } = this.task;
     const ids = await namesUnder(store, EMR.facts, '.json');
@@ -162,7 +166,7 @@ class DiscoveryRun {
     return all.flatMap((facts) => (facts?.region === region ? facts.created : [])).sort((a, b) => b - a)[0];
   }
 
-  private async attend(cluster: FollowedCluster, isAskedFor: boolean): Promise<void> {
+  private async update(cluster: FollowedCluster, isAskedFor: boolean): Promise<void> {
     const { store, now } = this.task;
     const { id, note } = cluster;
     const listed = this.live.get(id);
@@ -176,7 +180,7 @@ class DiscoveryRun {
       return note.phase === 'ended' || isGivenUp ? this.drop(cluster) : undefined;
     }
     const awaitsName = this.task.discovery.emrIds.includes(id) && !givenNameOf(facts);
-    if (facts.ended !== undefined) return this.attendEnded(cluster, facts.ended, isAskedFor || awaitsName);
+    if (facts.ended !== undefined) return this.updateEnded(cluster, facts.ended, isAskedFor || awaitsName);
     if (note.phase === 'starting') return;
     if (note.primariesAt === undefined || this.doubted.has(id)) {
       await this.listPrimaries(cluster);
@@ -185,7 +189,7 @@ class DiscoveryRun {
     this.task.onVisit({ id, seen, confirmed: note.primariesAt ?? 0 });
   }
 
-  private async attendEnded(cluster: FollowedCluster, ended: number, isAskedFor: boolean): Promise<void> {
+  private async updateEnded(cluster: FollowedCluster, ended: number, isAskedFor: boolean): Promise<void> {
     const { store, now } = this.task;
     const { id, note, facts } = cluster;
     const stored = await archiveNote(store, id).read();
@@ -196,7 +200,7 @@ class DiscoveryRun {
       // The later it gets, the less likely a log is to come.
       if (now() - progress.lookedAt < age / 4) return;
     }
-    // They tell whose logs are still to come, which after a day none are.
+    // The list of primaries shows whose logs are still to come. After a day, no more are expected.
     const needsPrimaries = facts?.primaries?.length !== 1 && (note.primariesAt ?? 0) < ended && now() - ended < DAY_MS;
     if (needsPrimaries) await this.listPrimaries(cluster);
     this.task.onVisit({ id, seen: 0, confirmed: 0 });
@@ -220,7 +224,7 @@ class DiscoveryRun {
     }
   }
 
-  /** Without them the cluster still gets its record, and its logs are found. */
+  /** A failure here is not fatal: the cluster still gets its record, and its logs are still found. */
   private async listPrimaries(cluster: FollowedCluster): Promise<void> {
     await cluster.listPrimaries().catch((error) => {
       if (error instanceof OutOfCallsError || !(error instanceof UserError)) throw error;
@@ -254,7 +258,7 @@ class DiscoveryRun {
     if (!this.dropped.has(cluster.id)) await this.attempt(cluster.id, cluster.saveNote());
   }
 
-  /** One cluster's trouble holds up no other. */
+  /** One cluster's failure does not stop the others. */
   private attempt<Result>(id: string, work: Promise<Result>): Promise<Result | undefined> {
     return work.catch((error) => {
       if (error instanceof OutOfCallsError) this.waiting.add(id);

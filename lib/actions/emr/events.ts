@@ -8,8 +8,8 @@ import { type DiscoveryOutcome, type DiscoveryTask, discover } from './discover.
 const BETWEEN_CALLING_RUNS_MS = 15_000;
 
 /**
- * Acts on an event of EMR's, which only saves waiting for the next scheduled run: events can be lost or late, so none
- * is believed without asking EMR. With no `state`, a step has ended, which may be the cluster's last.
+ * Handles an event from EMR, which only saves waiting for the next scheduled run. Events can be lost or late, so each
+ * is confirmed with EMR's API. With no `state`, a step has ended, which may be the cluster's last.
  */
 export async function followEvent(
   task: DiscoveryTask,

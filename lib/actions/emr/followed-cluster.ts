@@ -14,7 +14,7 @@ const INSTANCES_KEPT_MS = 30 * DAY_MS;
 const INSTANCES_EVERY_MS = 6 * HOUR_MS;
 const MANY_INSTANCES_EVERY_MS = HOUR_MS;
 const LIVE = ['AWAITING_FULFILLMENT', 'PROVISIONING', 'BOOTSTRAPPING', 'RUNNING'] as const;
-/** The first is enough unless it fills the list. */
+/** The first filter is enough unless it reaches EMR's limit on listed instances. */
 const FILTERS: InstanceFilter[] = [
   {},
   ...(['CORE', 'TASK'] as const).flatMap((role): InstanceFilter[] => [
@@ -37,7 +37,7 @@ export class FollowedCluster {
 
   static async open(access: EmrAccess, id: string): Promise<FollowedCluster> {
     const [note, facts] = await Promise.all([followedNote(access.store, id).read(), readEmrFacts(access.store, id)]);
-    // Times that belong to facts which were deleted would keep them from being asked for again.
+    // If the facts were deleted, the note's times are dropped. Otherwise they would stop the facts being fetched again.
     const isUsable = note && (facts || note.passedOver);
     const cluster = new FollowedCluster(
       access,
@@ -56,7 +56,7 @@ export class FollowedCluster {
     public facts: EmrFacts | undefined,
   ) {}
 
-  /** A cluster that has been stored stays, whatever becomes of its tags. */
+  /** Once a cluster is stored it is still followed, even if its tags change. */
   async describe(): Promise<void> {
     const { emr, discovery, region, now } = this.access;
     const { phase, ...told } = await emr.describe(this.id);
@@ -67,7 +67,7 @@ export class FollowedCluster {
         ...told,
         region,
         ready: known?.ready ?? told.ready,
-        // Of two runs at once, one may bring the older answer.
+        // If two runs overlap, the later one may bring the older answer.
         ended: known?.ended ?? (phase === 'ended' ? (told.ended ?? now()) : undefined),
         failure: known?.failure ?? told.failure,
         group: groupOfEmrCluster(told, discovery),
@@ -124,7 +124,7 @@ export class FollowedCluster {
     return this.access.now() - instancesAt >= interval;
   }
 
-  /** Adds to those that are known, as Spot instances come and go. What is read is kept though the turns run out. */
+  /** Adds to the known instances, because Spot instances come and go. Progress is kept if the API quota runs out. */
   async listInstances(): Promise<void> {
     const { emr, now } = this.access;
     const { note } = this;

@@ -21,8 +21,8 @@ export class WrongEmrIdError extends UserError {
 }
 
 /**
- * Whether a listed cluster's `emrId` can be believed yet; it throws if the id is wrong. Two clusters that are made one
- * cannot be parted again, so an address that EMR does not give is asked whose it is.
+ * Returns whether a listed cluster's `emrId` is confirmed yet, and throws if it is wrong. Merging two clusters cannot
+ * be undone, so if EMR does not list the address, the ResourceManager there is asked to identify itself.
  */
 export async function confirmsEmrId(
   { store }: StoreTask,
@@ -36,7 +36,7 @@ export async function confirmsEmrId(
   if (epoch === undefined) return ended !== undefined;
   const rm = ended === undefined && !discovery.logsOnly ? addressesOf(facts, discovery) : [];
   const primary = await unlessUserError(findPrimary({ ...discovery.options, name: id, rm }, () => {}));
-  // One that still answers can have started only during the cluster's life or, as its successor, after the end.
+  // An RM that still answers must have started during the cluster's life or, if it is a successor, after the end.
   const isOlder = epoch < (ended ?? created) - EMR_CLOCK_SLACK_MS;
   const isAnother = primary ? primary.epoch !== epoch : areTwoInEmr(id, (await otherOwnerOf(store, epoch, id)) ?? id);
   if (isOlder || isAnother) throw new WrongEmrIdError(listed.name, id);

@@ -26,7 +26,9 @@ import { openCluster } from '../open-cluster.js';
 import { type ClusterTask, type StoreTask, taskFor } from '../task.js';
 import { confirmsEmrId } from './listed-id.js';
 
-/** A first poll takes all that the ResourceManager remembers, so a name loses nothing by coming this much later. */
+/**
+ * A first poll takes all that the ResourceManager remembers, so a name whose polls start this much later loses nothing.
+ */
 const LONGEST_HEAD_START_MS = HOUR_MS;
 
 async function recordOf({ store }: StoreTask, name: string): Promise<ClusterRecord | undefined> {
@@ -35,8 +37,8 @@ async function recordOf({ store }: StoreTask, name: string): Promise<ClusterReco
   return (await new ClusterDirectory(store, true).find(name))?.record;
 }
 
-/** Takes the facts into the record of the name that holds the cluster. `seen`: EMR said then that it had not ended. */
-export async function enterFacts(task: ClusterTask, facts: EmrFacts, seen = 0): Promise<KnownCluster> {
+/** Adds EMR's facts to the cluster's record. `seen` is when EMR last reported that the cluster had not ended. */
+export async function recordEmrFacts(task: ClusterTask, facts: EmrFacts, seen = 0): Promise<KnownCluster> {
   const { store, cluster } = task;
   const { name } = cluster;
   const blank = (): ClusterRecord => ({ ...dayRulesOf(task, undefined), lives: [], lastPoll: 0, group: cluster.group });
@@ -80,7 +82,7 @@ export async function otherNameOf(
   return names.find((name) => idIn(name) === facts.id) ?? others.find((_, index) => isRecordOf(records[index], facts));
 }
 
-/** It has the cluster's id, or was last polled at a primary's address while the cluster ran. */
+/** Whether the record has the cluster's id, or was last polled at a primary's address while the cluster ran. */
 function isRecordOf(record: ClusterRecord | undefined, facts: EmrFacts): boolean {
   if (!record || record.excluded) return false;
   const { emrId, earlierEmrIds = [], rm = [], epoch = 0, lastPoll } = record;
@@ -90,8 +92,9 @@ function isRecordOf(record: ClusterRecord | undefined, facts: EmrFacts): boolean
 }
 
 /**
- * Makes one cluster of a name that someone gave and an id that discovery found, and returns its facts. The given name
- * holds it, unless the id has the longer history. `since` is the given name's first poll, where that is not stored yet.
+ * Merges a name that the user gave with an id that discovery found, and returns the cluster's facts. The cluster is
+ * stored under the name, unless the id has the longer history. `since` is the name's first poll, if that is not stored
+ * yet.
  */
 export async function joinNames(task: StoreTask, name: string, known: EmrFacts, since = task.now()): Promise<EmrFacts> {
   const { store, now } = task;
@@ -108,7 +111,7 @@ export async function joinNames(task: StoreTask, name: string, known: EmrFacts, 
   );
   if (facts.listedAs === name) {
     if (!(await store.get(EMR.aliases + name))?.equals(Buffer.from(id))) await store.put(EMR.aliases + name, id);
-    if (life && given?.lives.length === 1 && !given.excluded) await giveUp(task, name, id);
+    if (life && given?.lives.length === 1 && !given.excluded) await mergeInto(task, name, id);
   } else if (facts.storedAs === name && known.storedAs !== name) {
     // Its logs and its days are now due under the other name.
     await followAgain(store, id, now());
@@ -129,25 +132,25 @@ async function standsForAnother(
   if (otherEnd !== undefined && otherEnd > ready) return true;
   const { epoch = NEVER, lastPoll } = given;
   if (lastPoll >= ready && epoch < created - EMR_CLOCK_SLACK_MS) return true;
-  // Each was polled after the other's ResourceManager had started.
+  // They ran side by side if each was polled after the other's ResourceManager had started.
   return found?.epoch !== undefined && found.epoch !== epoch && found.epoch < lastPoll && epoch < found.lastPoll;
 }
 
-/** What was stored under the id before the other name was known is taken out of the figures. */
+/** Excludes what was stored under the id before the cluster's other name was known. */
 export async function retireId(task: StoreTask, facts: EmrFacts): Promise<void> {
   const record = facts.storedAs === undefined ? undefined : await recordOf(task, facts.id);
-  if (record && !(record.excluded && record.sameAs)) await giveUp(task, facts.id, storedNameOf(facts));
+  if (record && !(record.excluded && record.sameAs)) await mergeInto(task, facts.id, storedNameOf(facts));
 }
 
-async function giveUp(storeTask: StoreTask, name: string, holder: string): Promise<void> {
+async function mergeInto(storeTask: StoreTask, name: string, holder: string): Promise<void> {
   const task = taskFor(storeTask, name);
   await setExcluded(task, true);
   await openCluster(task, (record) => ({ ...record, sameAs: holder, emr: undefined, emrId: undefined }));
 }
 
 /**
- * For a poll that was refused because its ResourceManager is a cluster that discovery has stored: makes the two one.
- * Gives the name that now holds it, or undefined if the refusal stands.
+ * Merges the two names when a poll was refused because discovery has already stored its ResourceManager. Returns the
+ * name under which the cluster is now stored, or undefined if the poll is still refused.
  */
 export async function joinAfterRefusal(
   task: StoreTask,
@@ -164,7 +167,7 @@ function holderFor(name: string, { id, storedAs, listedAs }: EmrFacts): string |
   return storedAs === name ? name : listedAs === name ? id : undefined;
 }
 
-/** The EMR cluster that a listed one's id or private address belonged to, if it has ended. */
+/** Returns the EMR cluster that had a listed cluster's id or private address, if it has ended. */
 async function endedOwnerOf(task: ClusterTask): Promise<EmrFacts | undefined> {
   const { store, cluster } = task;
   const facts = await factsOfListed(task);
@@ -172,7 +175,7 @@ async function endedOwnerOf(task: ClusterTask): Promise<EmrFacts | undefined> {
   return cluster.emrId || isAddressOf(cluster.rm, facts.primaries ?? []) ? facts : undefined;
 }
 
-/** Of the cluster that its id names, or else of the newest that its name is known to stand for. */
+/** Returns the facts for the cluster's `emrId`, or else for the newest EMR cluster that has had its name. */
 async function factsOfListed({ store, cluster: { name, emrId } }: ClusterTask): Promise<EmrFacts | undefined> {
   if (emrId) return readEmrFacts(store, emrId);
   const record = (await unlessUserError(readRecord(store, name)))?.record;
@@ -184,7 +187,7 @@ async function factsOfListed({ store, cluster: { name, emrId } }: ClusterTask): 
   return all.flatMap((facts) => facts ?? []).sort((a, b) => b.created - a.created)[0];
 }
 
-/** Does the work of a listed cluster's poll, under the name that holds the cluster. */
+/** Runs a listed cluster's poll under the name that the cluster is stored under. */
 export async function asOneCluster<Result>(
   task: ClusterTask,
   work: (task: ClusterTask) => Promise<Result>,

@@ -6,8 +6,8 @@ import { OtherNameError } from '../../clusters/other-name.js';
 import { archivedLogs, isRolled, lastCopyStamp, primaryOf } from '../../sources/emr/archive.js';
 import type { ArchiveProgress } from '../../store/emr-notes.js';
 import { LogEvidence } from '../../store/log-evidence.js';
-import { copiedUntilOf, timelineOfImports } from '../digest-logs.js';
 import { storeLogFiles } from '../import-log-files.js';
+import { copiedUntilOf, timelineOfImports } from '../replay-logs.js';
 import type { ClusterTask } from '../task.js';
 
 /** EMR copies logs every five minutes, and has been seen to lag by fifteen. */
@@ -18,11 +18,11 @@ export interface ArchiveReading {
   read: string[];
   warnings: string[];
   isUnfinished: boolean;
-  /** Every primary's log is there, and the last line is the ResourceManager's stop as EMR shut the cluster down. */
+  /** True if every primary's log is there, and the last line shows the ResourceManager stopping at the shutdown. */
   showsShutdown: boolean;
 }
 
-/** Adds what is new in the cluster's archived logs to its evidence. Logs that cannot be read give a warning. */
+/** Stores the new part of the cluster's archived logs. A log that cannot be read causes a warning. */
 export async function readArchive(
   task: ClusterTask,
   facts: EmrFacts,
@@ -30,7 +30,7 @@ export async function readArchive(
 ): Promise<ArchiveReading> {
   const read = new Set(progress?.read);
   try {
-    // First, so that whatever was copied by then is in the list of logs.
+    // This is read first, so that everything that was copied by then is in the list of logs.
     const lastCopy = await lastCopyStamp(facts);
     const all = await archivedLogs(facts);
     const files = all.filter(({ name }) => !read.has(name));
@@ -56,7 +56,7 @@ export async function readArchive(
   }
 }
 
-/** For a log that has been read whole: notes how far EMR has copied it, and tells whether it ends with the shutdown. */
+/** Records how far EMR has copied a fully read log, and returns whether the log ends with the shutdown. */
 async function noteCopy(
   { store, cluster }: ClusterTask,
   { ended, failure }: EmrFacts,

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '../../base/errors.js';
 import { allSettled } from '../../base/read-ahead.js';
 import { isIndexed } from '../../clusters/cluster-index.js';
-import { indexClusters } from '../../clusters/settle.js';
+import { indexClusters } from '../../clusters/update-record.js';
 import type { Discovery } from '../../settings/settings.js';
 import type { StoreTask } from '../task.js';
 import { type DiscoveryOutcome, type DiscoveryRequest, type DiscoveryTask, discover } from './discover.js';
@@ -10,11 +10,11 @@ import { type Visit, type VisitOutcome, visitCluster } from './visit.js';
 
 /** Most of a visit is waiting, for up to four seconds where there is no route. */
 const POLLS_AT_ONCE = 16;
-/** Reading a log takes a core and its memory, and must not hold up the polls. */
+/** Reading a log takes a core and much memory, and must not delay the polls. */
 const CLOSINGS_AT_ONCE = 2;
 
 export interface Round extends DiscoveryRequest, Pick<DiscoveryTask, 'sleep'> {
-  /** Stops the waiting for turns at EMR's API. */
+  /** Aborts any wait for EMR's API quota. */
   signal?: AbortSignal;
   onVisited(outcome: VisitOutcome): void;
   /** One cluster's failure stops no other. */
@@ -31,7 +31,7 @@ export async function runRound(task: StoreTask, discovery: Discovery, round: Rou
       round.onFailure(error, due.id);
     });
   };
-  const [polls, closings] = [new Lanes(POLLS_AT_ONCE), new Lanes(CLOSINGS_AT_ONCE)];
+  const [polls, closings] = [new WorkQueue(POLLS_AT_ONCE), new WorkQueue(CLOSINGS_AT_ONCE)];
   const onVisit = (due: Visit): void => (due.seen ? polls : closings).add(() => visit(due));
   const wait = round.sleep ?? ((ms: number) => sleep(ms, undefined, { signal }));
   // Discovery learns from the index which clusters are still to be closed.
@@ -45,8 +45,8 @@ export async function runRound(task: StoreTask, discovery: Discovery, round: Rou
   }
 }
 
-/** Runs work as it is added, so much at a time. */
-class Lanes {
+/** Runs work as it is added, with a limit on how much runs at once. */
+class WorkQueue {
   private readonly waiting: (() => Promise<void>)[] = [];
   private readonly running: Promise<void>[] = [];
   private busy = 0;

@@ -5,7 +5,7 @@ import { type EmrFacts, readEmrFacts } from '../../clusters/emr-facts.js';
 import { EMR } from '../../store/keys.js';
 import type { Store } from '../../store/store.js';
 
-/** A stored cluster to try the links with: the one asked for, or else the newest that runs, or that has run. */
+/** Picks a stored cluster for `check`: the one asked for, else the newest running one, else the newest ended one. */
 export async function followedSample(store: Store, id: string | undefined): Promise<EmrFacts | undefined> {
   if (id !== undefined) return readEmrFacts(store, id);
   const all = await mapAhead(await namesUnder(store, EMR.followed), READS_AT_ONCE, (each) => readEmrFacts(store, each));

@@ -17,17 +17,17 @@ import type { PollOutcome } from '../poll.js';
 import { type ClusterTask, type DayOutcome, type StoreTask, taskFor } from '../task.js';
 import { writeDays } from '../write-days.js';
 import { WrongEmrIdError } from './listed-id.js';
-import { enterFacts, joinNames, otherNameOf, retireId } from './names.js';
+import { joinNames, otherNameOf, recordEmrFacts, retireId } from './names.js';
 import { pollPrimary } from './poll-primary.js';
 import { type ArchiveReading, LOG_LAG_MS, readArchive } from './read-archive.js';
 
-/** A cluster with no poll for this long is followed by its log. */
+/** After this long without a poll, a cluster's log is read instead. */
 const UNPOLLED_AFTER_MS = 30 * MINUTE_MS;
 const LIVE_LOGS_EVERY_MS = HOUR_MS;
 /** Steps can end by the dozen, and a poll after each would tell nothing new. */
 const LEAST_BETWEEN_STEPS_MS = MINUTE_MS;
 
-/** What discovery hands to a cluster's own run, beside the stored facts. */
+/** What discovery passes to a visit, in addition to the stored facts. */
 export interface Visit {
   id: string;
   /** When EMR said that the cluster had not ended; 0 if it was not asked. */
@@ -47,7 +47,7 @@ export interface VisitOutcome {
   /** The settings give its id to another cluster. */
   idError?: UserError;
   warnings: string[];
-  /** It has run, and neither a poll nor a log tells what. */
+  /** The cluster has run, but there is neither a poll nor a log of it. */
   isUnread: boolean;
 }
 
@@ -100,33 +100,33 @@ class ClusterVisit {
     const { task, facts, outcome } = this;
     const stored = await archiveNote(task.store, facts.id).read();
     this.progress = stored?.cluster === outcome.cluster ? stored : undefined;
-    // The end closes its days, so it enters the record only once the log has been looked for.
-    const known = await enterFacts(task, { ...facts, ended: undefined });
+    // The end is recorded only after the log has been looked for, because it closes the cluster's days.
+    const known = await recordEmrFacts(task, { ...facts, ended: undefined });
     if (known.record.excluded) {
       outcome.state = 'excluded';
       const isOver = facts.ended !== undefined;
-      if (isOver) await enterFacts(task, facts);
+      if (isOver) await recordEmrFacts(task, facts);
       if (isOver) await this.noteProgress({ isClosed: true, isWhole: true });
-    } else if (facts.ended === undefined) await this.attendLive(known.record);
-    else await this.attendEnded(facts.ended);
+    } else if (facts.ended === undefined) await this.visitLive(known.record);
+    else await this.visitEnded(facts.ended);
     return outcome;
   }
 
-  private async attendLive(record: ClusterRecord): Promise<void> {
+  private async visitLive(record: ClusterRecord): Promise<void> {
     const { task, facts, visit, outcome } = this;
     const { ready = facts.created } = facts;
     const now = task.now();
     if (!visit.seen && now - record.lastPoll < LEAST_BETWEEN_STEPS_MS) return;
-    // One that has a name of its own has a poller of its own, for as long as that keeps up.
+    // A cluster with a name of its own has its own poller, so it is polled here only if that falls behind.
     const hasPoller =
       outcome.cluster !== facts.id && now - Math.max(record.lastPoll, ready) < 2 * task.cluster.pollMinutes * MINUTE_MS;
     if (!hasPoller && !this.discovery.logsOnly) await this.poll(record);
     await this.adoptPrices();
     const lastPoll = outcome.poll?.time ?? record.lastPoll;
     const hasEndedWrongly = record.emr?.some(({ id, isRetired }) => id === facts.id && isRetired);
-    // While polls come they show that it lives, and the record need not be stored for that.
+    // While polls arrive they show that the cluster is alive, so the record need not be rewritten.
     if (hasEndedWrongly || visit.seen - Math.max(lastPoll, lastHeardOf(record)) >= UNPOLLED_AFTER_MS) {
-      await enterFacts(task, facts, visit.seen);
+      await recordEmrFacts(task, facts, visit.seen);
     }
 
     const longestPause = Math.max(UNPOLLED_AFTER_MS, 2 * task.cluster.pollMinutes * MINUTE_MS);
@@ -156,7 +156,7 @@ class ClusterVisit {
     }
   }
 
-  private async attendEnded(ended: number): Promise<void> {
+  private async visitEnded(ended: number): Promise<void> {
     const { task, facts, outcome } = this;
     await this.adoptPrices();
     const wasClosed = this.progress?.isClosed;
@@ -167,7 +167,7 @@ class ClusterVisit {
     if (reading.isUnfinished || (!isWhole && task.now() < ended + LOG_LAG_MS)) {
       return this.noteProgress({ read: reading.read, isUnfinished: reading.isUnfinished });
     }
-    await enterFacts(task, facts);
+    await recordEmrFacts(task, facts);
     if (!(await this.takeInLog(reading))) return;
     const known = await openCluster(task);
     const { resumeFrom } = await sweepDays(task, this.datesOf(known));
@@ -179,7 +179,7 @@ class ClusterVisit {
     outcome.isUnread = !wasClosed && !isRead && facts.ready !== undefined;
   }
 
-  /** A day that awaits the bill is priced later, by the store's list. A mistake in the prices waits for the poll. */
+  /** Stores the price list, which later prices any day that awaits the bill. Bad prices are reported after the poll. */
   private async adoptPrices(): Promise<void> {
     const { store, chargeback, priceError } = this.task;
     if (priceError) throw priceError;
@@ -192,7 +192,7 @@ class ClusterVisit {
     return reading;
   }
 
-  /** Writes the days that the log adds or heals. False if time ran out first. */
+  /** Writes the days that the log adds or improves. Returns false if time ran out first. */
   private async takeInLog({ read, warnings, isUnfinished, showsShutdown }: ArchiveReading): Promise<boolean> {
     const { task } = this;
     const isDone = !isUnfinished && !(await finishImport(task, showsShutdown)).resumeFrom;
@@ -201,7 +201,9 @@ class ClusterVisit {
     return isDone;
   }
 
-  /** A shutdown before midnight tells that nothing ran in the next day's first minutes, of which there is no log. */
+  /**
+   * A shutdown that began before midnight shows that nothing ran in the next day's first minutes, which have no log.
+   */
   private async clearLastMinutes(): Promise<void> {
     const { task } = this;
     const known = await openCluster(task);

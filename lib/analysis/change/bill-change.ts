@@ -5,7 +5,7 @@ import type { DayKind } from '../like-days.js';
 import { UNKNOWN } from '../usage.js';
 import { type RunFigures, runFiguresOf, type Sides, sidesOf } from './job-change.js';
 import { findMoves, type Move } from './moves.js';
-import type { Account, ChangeTally } from './tally.js';
+import type { ChangeTally, JobCosts } from './tally.js';
 
 /** A job is named if it moved by this share of the compared usage, and by `NOTABLE_FOR_JOB` of its own. */
 const NOTABLE_FOR_BILL = 0.002;
@@ -46,14 +46,14 @@ export interface BillChange {
 /** One for each currency. Only a team's bill can change by a move: a person's or a queue's follows them. */
 export function billChanges(tally: ChangeTally, { isOfTeam }: { isOfTeam: boolean }): BillChange[] {
   const accounts = tally.accounts();
-  const moves = isOfTeam ? findMoves(accounts.filter(({ isWork }) => isWork)) : new Map<Account, Move>();
+  const moves = isOfTeam ? findMoves(accounts.filter(({ isWork }) => isWork)) : new Map<JobCosts, Move>();
   const onBill = accounts.filter(({ byKind }) => byKind);
   return [...groupBy(onBill, ({ currency }) => currency)]
     .sort(([a], [b]) => compare(a, b))
     .map(([currency, own]) => billChange(currency, own, moves, tally));
 }
 
-function costOf(accounts: readonly Account[], isWanted: (kind: DayKind) => boolean): bigint {
+function costOf(accounts: readonly JobCosts[], isWanted: (kind: DayKind) => boolean): bigint {
   return sum(
     accounts.flatMap(({ byKind = [] }) => [...byKind].map(([kind, { cost }]) => (isWanted(kind) ? cost : 0n))),
   );
@@ -63,7 +63,12 @@ function changeIn({ before, now }: Sides, figure: 'own' | 'idle' | 'rates'): num
   return now[figure] - before[figure];
 }
 
-function billChange(currency: string, accounts: Account[], moveOf: Map<Account, Move>, tally: ChangeTally): BillChange {
+function billChange(
+  currency: string,
+  accounts: JobCosts[],
+  moveOf: Map<JobCosts, Move>,
+  tally: ChangeTally,
+): BillChange {
   const { likeDays } = tally;
   const stayed = accounts.filter((account) => !moveOf.has(account));
   const jobs = [...groupBy(stayed, ({ job }) => job)].map(([job, members]) => ({
@@ -127,7 +132,7 @@ function billChange(currency: string, accounts: Account[], moveOf: Map<Account, 
   };
 }
 
-function usersOf(accounts: readonly Account[], tally: ChangeTally): string[] {
+function usersOf(accounts: readonly JobCosts[], tally: ChangeTally): string[] {
   return [...groupBy(accounts, ({ user }) => user)]
     .map(([user, own]) => ({ user, size: Math.abs(changeIn(sidesOf(own, tally), 'own')) }))
     .sort((a, b) => b.size - a.size || compare(a.user, b.user))

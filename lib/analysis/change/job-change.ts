@@ -1,7 +1,7 @@
 import { total } from '../../base/collections.js';
 import { type Amounts, addAmounts, MEMORY } from '../../base/resources.js';
 import type { DayKind, LikeDays } from '../like-days.js';
-import type { Account, ChangeTally, Sums } from './tally.js';
+import type { ChangeTally, CostSums, JobCosts } from './tally.js';
 
 /** In a period with fewer whole days, one run says nothing of how often a job runs. */
 const DAYS_TO_TELL_RARE = 14;
@@ -25,18 +25,18 @@ export interface Sides {
   now: Side;
 }
 
-type Days = readonly (readonly [DayKind, Sums])[];
+type Days = readonly (readonly [DayKind, CostSums])[];
 type Weight = (kind: DayKind) => number;
 
 /** The compared days of one job's accounts. What this leaves out of a bill's change is put down to the days. */
-export function sidesOf(accounts: readonly Account[], tally: ChangeTally): Sides {
+export function sidesOf(accounts: readonly JobCosts[], tally: ChangeTally): Sides {
   const all = accounts.flatMap((account) => [...(account.byKind ?? [])]);
-  const weigh = weightsFor(all, tally.likeDays, (accounts[0] as Account).currency);
+  const weigh = weightsFor(all, tally.likeDays, (accounts[0] as JobCosts).currency);
   const weights = new Map([...new Map(all).keys()].map((kind) => [kind, kind.isWhole ? weigh(kind) : 0]));
   const weightOf: Weight = (kind) => weights.get(kind) as number;
   const compared = all.filter(([kind]) => weightOf(kind) > 0);
   const sideOf = (isBefore: boolean): Side => {
-    const sumOf = (figure: (sums: Sums, level: number) => number): number =>
+    const sumOf = (figure: (sums: CostSums, level: number) => number): number =>
       total(daysOf(compared, isBefore).map(([kind, sums]) => weightOf(kind) * figure(sums, tally.levelOf(kind))));
     return {
       own: sumOf(({ own }, level) => own * level),

@@ -6,7 +6,7 @@ import { UNKNOWN } from '../usage.js';
 const HANDOVER_DAYS = 8;
 
 /** The first and last day on which a person's job was billed to a team. */
-export interface Stay {
+export interface TeamPeriod {
   team: string;
   user: string;
   job: string;
@@ -24,11 +24,11 @@ export interface Move {
   date: string;
 }
 
-function jobOfPerson({ user, job }: Stay): string {
+function jobOfPerson({ user, job }: TeamPeriod): string {
   return `${user}\n${job}`;
 }
 
-const KINDS: { what: Move['what']; keyOf: (stay: Stay) => string; mostDaysApart?: number }[] = [
+const KINDS: { what: Move['what']; keyOf: (stay: TeamPeriod) => string; mostDaysApart?: number }[] = [
   { what: 'person', keyOf: ({ user }) => user },
   { what: 'job', keyOf: jobOfPerson },
   { what: 'job', keyOf: ({ job }) => job, mostDaysApart: HANDOVER_DAYS },
@@ -38,7 +38,7 @@ const KINDS: { what: Move['what']; keyOf: (stay: Stay) => string; mostDaysApart?
  * Finds who was billed to one team and then to another. One who works for several teams side by side has not moved,
  * however the shares shift.
  */
-export function findMoves<Item extends Stay>(stays: readonly Item[]): Map<Item, Move> {
+export function findMoves<Item extends TeamPeriod>(stays: readonly Item[]): Map<Item, Move> {
   const moves = new Map<Item, Move>();
   for (const { what, keyOf, mostDaysApart } of KINDS) {
     const named = stays.filter((stay) => what === 'person' || stay.job !== UNKNOWN);
@@ -65,8 +65,8 @@ export function findMoves<Item extends Stay>(stays: readonly Item[]): Map<Item, 
   return moves;
 }
 
-interface Span extends Pick<Stay, 'first' | 'last'> {
-  members: readonly Stay[];
+interface Span extends Pick<TeamPeriod, 'first' | 'last'> {
+  members: readonly TeamPeriod[];
 }
 
 function isMove(earlier: Span, later: Span, mostDaysApart: number | undefined): boolean {

@@ -4,10 +4,10 @@ import { detached } from '../../tables/reader.js';
 import type { DayKind, LikeDays } from '../like-days.js';
 import { FixedRates, secondsOf, valueAt } from '../rates.js';
 import { UNPRICED, type UsageDay, type UsageRow } from '../usage.js';
-import type { Stay } from './moves.js';
+import type { TeamPeriod } from './moves.js';
 
 /** Some days of one kind. The amounts besides `cost` are in cents too, but not whole ones. */
-export interface Sums {
+export interface CostSums {
   cost: bigint;
   /** The cost, had every month the same number of days. */
   inEvenMonths: number;
@@ -24,16 +24,16 @@ export interface Sums {
 }
 
 /** What one person's job, or some capacity that no app held, cost one team in both periods. */
-export interface Account extends Stay {
+export interface JobCosts extends TeamPeriod {
   currency: string;
   isWork: boolean;
   /** Only for the bill that is being explained. The other accounts serve to find who moved. */
-  byKind?: Map<DayKind, Sums>;
+  byKind?: Map<DayKind, CostSums>;
 }
 
 /** Gathers both periods' days, which it is given unfiltered and in order of date. */
 export class ChangeTally {
-  private readonly byKey = new Map<string, Account>();
+  private readonly byKey = new Map<string, JobCosts>();
   private readonly rates = new FixedRates();
   /** By group and currency: the whole days before, as they were billed and at the fixed rates. */
   private readonly levels = new Map<string, { billed: number; fixed: number }>();
@@ -78,7 +78,7 @@ export class ChangeTally {
     }
   }
 
-  accounts(): Account[] {
+  accounts(): JobCosts[] {
     return [...this.byKey.values()];
   }
 
@@ -94,14 +94,14 @@ export class ChangeTally {
     return rates ? valueAt(rates, seconds) * this.levelOf(kind) : 0;
   }
 
-  private open(key: string, { isWork }: UsageRow, { date, currency }: UsageDay, isOnBill: boolean): Account {
+  private open(key: string, { isWork }: UsageRow, { date, currency }: UsageDay, isOnBill: boolean): JobCosts {
     const [team = '', user = '', job = ''] = key.split('\n');
     const byKind = isOnBill ? new Map() : undefined;
     return entryOf(this.byKey, key, () => ({ team, user, job, currency, isWork, first: date, last: date, byKind }));
   }
 }
 
-function noSums(date: string): Sums {
+function noSums(date: string): CostSums {
   return {
     cost: 0n,
     inEvenMonths: 0,

@@ -7,8 +7,8 @@ import { type Finding, MONTH_DAYS, type Monthly } from './finding.js';
 import { JobHistory } from './job-history.js';
 import { jobFindings, STOPPED_AFTER_DAYS } from './jobs.js';
 import { type ShortDay, type ShortLife, shortDay, shortLivedFindings } from './short-lived.js';
-import { type ClusterSize, type SizedDay, sizedDay, sizeFinding, sizeOf } from './size.js';
-import { type MeasuredDay, measuredDay, unusedAllocationFindings } from './unused-allocation.js';
+import { type ClusterLoad, type SizedDay, sizedDay, sizeFinding, sizeOf } from './size.js';
+import { type RealUseDay, realUseDay, unusedAllocationFindings } from './unused-allocation.js';
 
 /** Less than one of a currency's usual units a month, or one GB-hour, is nobody's concern. */
 const LEAST_CENTS = 100;
@@ -25,7 +25,7 @@ export class SavingsTally {
   private readonly coverage: Coverage;
   private readonly sized: SizedDay[] = [];
   private readonly short: ShortDay[] = [];
-  private readonly measured: MeasuredDay[] = [];
+  private readonly measured: RealUseDay[] = [];
 
   constructor(
     private readonly period: Period,
@@ -43,7 +43,7 @@ export class SavingsTally {
     this.dates.add(day.date);
     const rows = day.rows.filter((row) => row.isWork && row.job !== UNKNOWN && this.isWanted(row));
     this.jobs.add(day, rows);
-    this.measured.push(...[measuredDay(day) ?? []].flat());
+    this.measured.push(...[realUseDay(day) ?? []].flat());
     if (life) this.short.push(shortDay(day, life));
     else this.sized.push(...[sizedDay(day) ?? []].flat());
     return rows;
@@ -63,7 +63,7 @@ export class SavingsTally {
     return (amount * MONTH_DAYS) / Math.max(1, days);
   };
 
-  sizes(): ClusterSize[] {
+  sizes(): ClusterLoad[] {
     return [...groupBy(this.sized, ({ cluster }) => cluster).values()].flatMap((days) => sizeOf(days) ?? []);
   }
 

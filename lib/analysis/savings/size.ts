@@ -30,7 +30,7 @@ export interface SizedDay extends IdleCapacity, Pick<UsageDay, 'cluster' | 'curr
   hours: Hour[];
 }
 
-export interface ClusterSize {
+export interface ClusterLoad {
   cluster: string;
   days: number;
   /** In MB, as means of an hour. */
@@ -69,7 +69,7 @@ function meanCapacityOf(hours: readonly Hour[]): number {
 }
 
 /** Of one cluster's days. Less than a week says nothing of its size. */
-export function sizeOf(days: readonly SizedDay[]): ClusterSize | undefined {
+export function sizeOf(days: readonly SizedDay[]): ClusterLoad | undefined {
   const hours = days.flatMap((day) => day.hours);
   if (new Set(hours.map(({ ofWeek }) => Math.floor(ofWeek / 24))).size < WEEK_DAYS) return undefined;
   const demands = hours.map(({ demand }) => demand).sort((a, b) => a - b);

@@ -13,7 +13,7 @@ const FEWEST_HOURS = 6;
 /** Smaller containers must save this share of what the apps cost to be worth the trouble. */
 const WORTH_IT = 0.1;
 
-export interface MeasuredDay extends Pick<UsageDay, 'cluster' | 'group' | 'currency' | 'date'> {
+export interface RealUseDay extends Pick<UsageDay, 'cluster' | 'group' | 'currency' | 'date'> {
   hours: number;
   /** Resource-seconds: all that apps held, the part of it that the nodes measured, and what was used of that part. */
   held: Amounts;
@@ -25,7 +25,7 @@ export interface MeasuredDay extends Pick<UsageDay, 'cluster' | 'group' | 'curre
 }
 
 /** Undefined if the nodes measured nothing in the day. Only what they measured counts, and nothing is assumed of the rest. */
-export function measuredDay(day: UsageDay): MeasuredDay | undefined {
+export function realUseDay(day: UsageDay): RealUseDay | undefined {
   const { cluster, group, currency, date, rates, rows, hours = [] } = day;
   const measured = hours.filter((hour) => hour.sampled[MEMORY] !== undefined);
   const pricing =
@@ -57,7 +57,7 @@ export function measuredDay(day: UsageDay): MeasuredDay | undefined {
  * those count is taken off. The findings about a cluster's size count only capacity that no app held.
  */
 export function unusedAllocationFindings(
-  days: readonly MeasuredDay[],
+  days: readonly RealUseDay[],
   ofJobs: readonly Finding[],
   { monthly, currentFrom }: { monthly: Monthly; currentFrom: string },
 ): Finding[] {
@@ -71,7 +71,7 @@ export function unusedAllocationFindings(
         ),
     )
     .map((own) => {
-      const first = own[0] as MeasuredDay;
+      const first = own[0] as RealUseDay;
       const { group, currency } = first;
       return { own, group, currency, amount: monthly(total(own.map(({ spare }) => spare)), first, first.date) };
     });
@@ -90,12 +90,12 @@ export function unusedAllocationFindings(
   });
 }
 
-function isWorthNaming(days: readonly MeasuredDay[], fewestHours = FEWEST_HOURS): boolean {
+function isWorthNaming(days: readonly RealUseDay[], fewestHours = FEWEST_HOURS): boolean {
   const spare = total(days.map((day) => day.spare));
   return total(days.map(({ hours }) => hours)) >= fewestHours && spare > WORTH_IT * total(days.map(({ own }) => own));
 }
 
-function evidenceOf(days: readonly MeasuredDay[], overlap: string | undefined): string {
+function evidenceOf(days: readonly RealUseDay[], overlap: string | undefined): string {
   const sumOf = (figure: 'held' | 'sampled' | 'reallyUsed', resource: string): number =>
     total(days.map((day) => day[figure][resource] ?? 0));
   const percent = (part: number, whole: number): string =>

@@ -6,7 +6,7 @@ import { nextMonth } from '../../base/month.js';
 import { allLives, livesIn } from '../../clusters/lives.js';
 import type { ClusterRecord, KnownCluster } from '../../clusters/record.js';
 import { isPlainCsv } from '../../settings/chargeback.js';
-import { HAS_FEE, HAS_INSTANCES, plainKey, type Span, utcMonth } from '../../sources/bill/digest.js';
+import { type CostSpan, HAS_FEE, HAS_INSTANCES, plainKey, utcMonth } from '../../sources/bill/extract.js';
 import type { BillState } from '../../tables/cost.js';
 import type { StoredCost } from '../stored-cost.js';
 import type { Terms } from '../terms.js';
@@ -24,20 +24,20 @@ const ID_IN_NAME = /\bj-[0-9A-Z]{8,}$/;
 
 /** What a bill says of one cluster's day. */
 export interface BilledDay {
-  /** Undefined if it has no row for it. Credits can make it negative. */
+  /** Undefined if the bill has no row for the day. Credits can make it negative. */
   cents: bigint | undefined;
-  /** The part of that for hours in which the cluster is not known to have lived. */
+  /** The part of `cents` for hours in which the cluster is not known to have existed. */
   outsideLife: bigint;
-  /** The names and ids under which it has the cluster in those months. */
+  /** The names and ids under which the bill lists the cluster in those months. */
   keys: string[];
   /** No delivery of the day's billing month has been read at all. */
   isUnread: boolean;
-  /** None has been read of one of the billing months that it lived in that day. */
+  /** The cluster's time in that day touches a billing month of which no delivery has been read. */
   lacksMonth: boolean;
   /** The bill has reported all the time in which the cluster lived that day. */
   isReached: boolean;
   isInvoiced: boolean;
-  /** What it has no rows of, for some hours in which the cluster lived. */
+  /** The kind of rows that the bill lacks for some hours in which the cluster existed. */
   lacks: 'instances' | 'fee' | undefined;
 }
 
@@ -49,8 +49,8 @@ export function billKeysOf({ name, record }: KnownCluster, isPlain: boolean): st
 }
 
 /**
- * Those that some months have rows of. An id that was changed counts too, unless the present id was already being billed
- * when the cluster was given that one, which shows that it was a mistake.
+ * Returns the cluster's keys that have rows in the given months. An id that was replaced counts too, unless the present
+ * id was already being billed when the cluster was given the old one, which shows that the old one was a mistake.
  */
 export function billKeysIn(months: readonly (BillMonth | undefined)[], cluster: KnownCluster): string[] {
   const { record, calendar } = cluster;
@@ -71,15 +71,18 @@ function livedBetween(record: ClusterRecord, from: number, until: number): numbe
   return total(allLives(record).map((life) => Math.max(0, Math.min(life.end, until) - Math.max(life.from, from))));
 }
 
-/** The cents of a span before a time. They follow the cluster's life, or the clock where it did not live at all. */
-function centsBefore([start, end, cents]: Span, time: number, record: ClusterRecord): number {
+/**
+ * Returns a span's cents before a time, prorated over the cluster's life in it, or over the whole span if there is
+ * none.
+ */
+function centsBefore([start, end, cents]: CostSpan, time: number, record: ClusterRecord): number {
   if (time <= start) return 0;
   if (time >= end) return cents;
   const lived = livedBetween(record, start, end);
   return Math.round(cents * (lived > 0 ? livedBetween(record, start, time) / lived : (time - start) / (end - start)));
 }
 
-function isOutsideLife([start, end]: Span, record: ClusterRecord): boolean {
+function isOutsideLife([start, end]: CostSpan, record: ClusterRecord): boolean {
   return allLives(record).every((life) => life.from - LIFE_SLACK_MS >= end || life.end + LIFE_SLACK_MS <= start);
 }
 
@@ -88,17 +91,21 @@ export function billedIn(
   month: BillMonth,
   cluster: KnownCluster,
   date: string,
-): { spans: Span[]; cents: bigint; outsideLife: bigint } {
+): { spans: CostSpan[]; cents: bigint; outsideLife: bigint } {
   const { start, end } = (month.isByDate ? Calendar.of('UTC') : cluster.calendar).day(date);
   const spans = billKeysIn([month], cluster).flatMap(
-    (key) => month.clusters.get(key)?.filter((span) => span[0] < end && span[1] > start) ?? [],
+    (key) => month.clusters.get(key)?.filter(([from, to]) => from < end && to > start) ?? [],
   );
   const parts = spans.map((span) => centsBefore(span, end, cluster.record) - centsBefore(span, start, cluster.record));
-  const outside = parts.filter((_, index) => !month.isByDate && isOutsideLife(spans[index] as Span, cluster.record));
+  const outside = parts.filter(
+    (_, index) => !month.isByDate && isOutsideLife(spans[index] as CostSpan, cluster.record),
+  );
   return { spans, cents: BigInt(total(parts)), outsideLife: BigInt(total(outside)) };
 }
 
-/** The time of a day in which the cluster lived, or may yet live, and how far in it the bill must have come. */
+/**
+ * Returns the part of a day in which the cluster existed or may yet exist, and how far the bill must reach to cover it.
+ */
 function timeToBill(record: ClusterRecord, day: Day): { from: number; until: number; reach: number } {
   const lives = livesIn(record, day);
   const from = Math.max(day.start, lives[0]?.from ?? 0);
@@ -107,9 +114,9 @@ function timeToBill(record: ClusterRecord, day: Day): { from: number; until: num
   return { from, until: inDay(end), reach: inDay(end - LIFE_SLACK_MS) };
 }
 
-function lacksInstances(spans: readonly Span[]): boolean {
+function lacksInstances(spans: readonly CostSpan[]): boolean {
   const hoursWith = (part: number): Set<number> =>
-    new Set(spans.filter((span) => span[3] & part).map(([start]) => start));
+    new Set(spans.filter(([, , , parts]) => parts & part).map(([start]) => start));
   const withInstances = hoursWith(HAS_INSTANCES);
   const bare = [...hoursWith(HAS_FEE)].filter((start) => !withInstances.has(start));
   // The fee and the instances can begin and end a few seconds apart, on either side of an hour.
@@ -117,21 +124,21 @@ function lacksInstances(spans: readonly Span[]): boolean {
 }
 
 /** EMR charges a fee for every hour of a cluster, so hours with none were billed under another id, or not exported. */
-function lacksFee(spans: readonly Span[], record: ClusterRecord, day: Day): boolean {
+function lacksFee(spans: readonly CostSpan[], record: ClusterRecord, day: Day): boolean {
   let [covered, unbilled] = [day.start, 0];
-  for (const [start, end] of spans.filter((span) => span[3] & HAS_FEE).sort(([a], [b]) => a - b)) {
+  for (const [start, end] of spans.filter(([, , , parts]) => parts & HAS_FEE).sort(([a], [b]) => a - b)) {
     unbilled += livedBetween(record, covered, start);
     covered = Math.max(covered, end);
   }
   return unbilled + livedBetween(record, covered, day.end) > LONGEST_UNBILLED_MS;
 }
 
-function lackOf(spans: readonly Span[], record: ClusterRecord, day: Day): BilledDay['lacks'] {
+function lackOf(spans: readonly CostSpan[], record: ClusterRecord, day: Day): BilledDay['lacks'] {
   if (lacksInstances(spans)) return 'instances';
   return lacksFee(spans, record, day) ? 'fee' : undefined;
 }
 
-/** Undefined if the day's price is no bill. */
+/** Returns undefined if the day is not priced by a bill. */
 export async function billedDay(
   bills: Bills,
   { price, currency }: Pick<Terms, 'price' | 'currency'>,
@@ -173,8 +180,8 @@ export async function billedDay(
   };
 }
 
-/** A stored cost is not replaced by what is left where the digest that it came from, or one of two, is gone. */
-export function outlastsDigest(billed: BilledDay | undefined, cost: StoredCost | undefined): boolean {
+/** Whether a stored cost must be kept, because an extract that it came from is gone and repricing would lose money. */
+export function keepsStoredCost(billed: BilledDay | undefined, cost: StoredCost | undefined): boolean {
   if (!billed || !cost) return false;
   const state = cost[0]?.bill_state;
   return billed.isUnread || (billed.lacksMonth && (state === 'final' || state === 'provisional'));
@@ -182,12 +189,12 @@ export function outlastsDigest(billed: BilledDay | undefined, cost: StoredCost |
 
 export interface BillCharge {
   cents: bigint;
-  /** The part of that which nothing measured can account for. */
+  /** The part of `cents` that falls outside the cluster's known life. */
   outsideLife: bigint;
   state: BillState;
 }
 
-/** What the day is charged. Undefined while that is not known, as a day that is not in the bill is not free. */
+/** Returns what the day is charged, or undefined while that is unknown. A day that is not in the bill is not free. */
 export function chargeOf(billed: BilledDay | undefined, livedSeconds: number, apps: number): BillCharge | undefined {
   if (!billed) return undefined;
   const { isReached, isInvoiced } = billed;

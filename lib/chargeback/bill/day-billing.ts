@@ -4,9 +4,9 @@ import type { SurveyedDay } from '../../clusters/survey.js';
 import type { PriceList, PriceLists } from '../price-lists.js';
 import { isCostOf, type StoredCost } from '../stored-cost.js';
 import { pricedCluster, termsOf } from '../terms.js';
-import { type BillCharge, type BilledDay, billedDay, chargeOf, outlastsDigest } from './billed-day.js';
+import { type BillCharge, type BilledDay, billedDay, chargeOf, keepsStoredCost } from './billed-day.js';
 
-/** How a stored day stands with the bill that is its price. */
+/** How a stored day's cost compares with the bill that prices it. */
 export interface DayBilling {
   list: PriceList;
   bill: string;
@@ -18,7 +18,10 @@ export interface DayBilling {
   isStale: boolean;
 }
 
-/** A day goes by the list that priced it or, if it has no cost, by its cluster's. Undefined if that names no bill. */
+/**
+ * Uses the price list that priced the day or, if it has no cost, its cluster's. Returns undefined if that names no
+ * bill.
+ */
 export async function billingOf(
   lists: PriceLists,
   { date, summary }: SurveyedDay,
@@ -32,12 +35,12 @@ export async function billingOf(
   const bill = terms.price?.bill;
   const billed = await billedDay(lists.bills, terms, cluster.known, date);
   if (!list || bill === undefined || !billed) return undefined;
-  const isKept = billed.isUnread || outlastsDigest(billed, cost);
+  const isKept = billed.isUnread || keepsStoredCost(billed, cost);
   const charge = isKept
     ? undefined
     : chargeOf(billed, summary.lived_seconds ?? Number.POSITIVE_INFINITY, summary.apps ?? 0);
   const cents = cost && sum(cost.map((each) => each.cost));
-  // A run that priced an open day can land on top of one that closed it.
+  // A run that priced the open day can overwrite the cost from a run that closed it.
   const isOtherUsage = cost !== undefined && !isCostOf(cost, summary.apps, summary.used_MB_seconds);
   const isStale = !isKept && (isOtherUsage || charge?.cents !== cents || charge?.state !== row?.bill_state);
   return { list, bill, currency: terms.currency, billed, charge, isStale };

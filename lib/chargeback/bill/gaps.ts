@@ -17,7 +17,7 @@ const UNBILLED = {
   fee: "the bill has no EMR fee for some hours in which the cluster lived, so its cost may be too low; check the cluster's emrId, and that the export has resource ids",
 };
 
-/** What keeps a day's cost from being the bill's last word, if anything. */
+/** Returns the reason, if any, why a day's cost is not the bill's final amount. */
 export function billGapOf(
   { cluster, date }: SurveyedDay,
   { billed, charge, isStale }: DayBilling,

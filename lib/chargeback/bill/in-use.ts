@@ -17,7 +17,9 @@ export interface BillInUse {
   from: string;
 }
 
-/** The bills that can price a day from `since` on. One that a price for all clusters replaced before then is done with. */
+/**
+ * Returns the bills that can price a day from `since` on. It omits one that an earlier price for all clusters replaced.
+ */
 export function billsOf(all: readonly (ChargebackSettings | undefined)[], since: string): BillInUse[] {
   const bills = new Map<string, BillInUse>();
   for (const { prices, currency = DEFAULT_CURRENCY } of all.filter((settings) => settings !== undefined)) {

@@ -4,14 +4,14 @@ import { sum } from '../../base/money.js';
 import { daysOfMonth, nextMonth, previousMonth } from '../../base/month.js';
 import type { KnownCluster } from '../../clusters/record.js';
 import { IDLE, isPlainCsv, UNMEASURED } from '../../settings/chargeback.js';
-import { NO_CLUSTER, type Span } from '../../sources/bill/digest.js';
+import { type CostSpan, NO_CLUSTER } from '../../sources/bill/extract.js';
 import type { StoredCost } from '../stored-cost.js';
 import { billedIn, billKeysIn } from './billed-day.js';
 import type { Bills } from './bills.js';
 
 /** How the bill's own month becomes the statement's, which is made of each cluster's local days. */
 export const SOURCES = ['billing_month', 'moved_out', 'moved_in'] as const;
-/** Where the cost went. The last four are nearly always nothing. */
+/** Where the cost went. The last four are nearly always zero. */
 export const USES = [
   'teams',
   'idle',
@@ -22,41 +22,41 @@ export const USES = [
   'other_prices',
   'difference',
 ] as const;
-export type Part = (typeof SOURCES)[number] | (typeof USES)[number];
+export type ReconciliationPart = (typeof SOURCES)[number] | (typeof USES)[number];
 
 export interface ClusterAmount {
   cluster: string;
   cost: bigint;
 }
 
-/** A month of one bill, held against the stored costs. The sources and the uses have the same sum. */
+/** A month of one bill, reconciled with the stored costs. The sources and the uses have the same sum. */
 export interface Reconciliation {
   bill: string;
   currency: string;
-  /** Of the billing month with the statement's name. */
+  /** The state of the billing month that has the statement's name. */
   state: 'unread' | 'provisional' | 'invoiced';
-  parts: { part: Part; cost: bigint }[];
-  /** What makes up two of the parts, largest first. */
+  parts: { part: ReconciliationPart; cost: bigint }[];
+  /** The clusters behind the parts `unmatched` and `unreported`, largest first. */
   unmatched: ClusterAmount[];
   unreported: ClusterAmount[];
-  /** Under EMR's product code, and in no part. */
+  /** Cost under EMR's product code that belongs to no cluster, and so to no part. */
   leftOut: { cost: bigint };
   /** Clusters that are each charged the same rows of the bill. */
   doubled: string[][];
 }
 
 /** A stored day's cost, with the bill that is its price if it has one. */
-export interface HeldDay {
+export interface StoredDayCost {
   bill: string | undefined;
-  parts: Map<Part, bigint>;
+  parts: Map<ReconciliationPart, bigint>;
 }
 
 function addTo<Key>(sums: Map<Key, bigint>, key: Key, cents: bigint): void {
   sums.set(key, (sums.get(key) ?? 0n) + cents);
 }
 
-export function heldDay(bill: string | undefined, cost: StoredCost = []): HeldDay {
-  const parts = new Map<Part, bigint>();
+export function storedDayCost(bill: string | undefined, cost: StoredCost = []): StoredDayCost {
+  const parts = new Map<ReconciliationPart, bigint>();
   for (const row of cost) {
     const reserved = row.team === IDLE ? 'idle' : 'unmeasured';
     addTo(parts, row.team === IDLE || row.team === UNMEASURED ? reserved : 'teams', row.cost);
@@ -66,15 +66,15 @@ export function heldDay(bill: string | undefined, cost: StoredCost = []): HeldDa
 
 export interface MonthInStore {
   month: string;
-  /** Those that count, and lived in the month or beside it. */
+  /** The clusters that are not excluded, and existed in the month or on a day next to it. */
   clusters: readonly KnownCluster[];
   /** By `CLUSTER/DATE`. */
-  days: ReadonlyMap<string, HeldDay>;
-  /** False for a choice of clusters, to which the rest of the bill is nothing. */
+  days: ReadonlyMap<string, StoredDayCost>;
+  /** False if only some clusters were chosen, so that the rest of the bill is ignored. */
   isWhole: boolean;
 }
 
-function centsOf(spans: readonly Span[] = []): bigint {
+function centsOf(spans: readonly CostSpan[] = []): bigint {
   return BigInt(total(spans.map(([, , cents]) => cents)));
 }
 
@@ -110,8 +110,8 @@ async function reconcile(
     [month, previousMonth(month), nextMonth(month)].map((name) => bills.month(bill, name)),
   );
   const [own] = months;
-  const parts = new Map<Part, bigint>([...SOURCES, ...USES].map((part) => [part, 0n]));
-  const add = (part: Part, cents: bigint): void => addTo(parts, part, cents);
+  const parts = new Map<ReconciliationPart, bigint>([...SOURCES, ...USES].map((part) => [part, 0n]));
+  const add = (part: ReconciliationPart, cents: bigint): void => addTo(parts, part, cents);
   const { from, to } = daysOfMonth(month);
   const dates = datesBetween(from, to);
   const namesByKey = new Map<string, string[]>();

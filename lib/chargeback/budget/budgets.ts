@@ -47,7 +47,7 @@ function decode(body: Buffer | undefined): GivenList[] | undefined {
   return format === FORMAT && Array.isArray(lists) && lists.every(isSound) ? lists : undefined;
 }
 
-/** A list for each settings file that has given budgets, the last given last. */
+/** Returns a list for each settings file that has given budgets, the newest last. */
 export async function storedBudgets(store: Store): Promise<BudgetList[]> {
   const lists = decode(await store.get(BUDGETS_KEY));
   if (lists) return lists;
@@ -60,7 +60,8 @@ export async function storedBudgets(store: Store): Promise<BudgetList[]> {
 function withList(lists: GivenList[], list: BudgetList | undefined, giver: string): GivenList[] {
   const isSame = ({ currency, budgets }: BudgetList): boolean =>
     list !== undefined && canonicalJson({ currency, budgets }) === canonicalJson(list);
-  // Every poll comes here, so files that differ must not take turns.
+  // Every poll calls this, so an unchanged list must keep its place. Otherwise two files would overrule each other in
+  // turn.
   if (lists.some((each) => each.givenBy.includes(giver) && isSame(each))) return lists;
   // Clusters that gave the same list are taken to share a file, so the change is theirs too.
   const others = lists.filter((each) => !each.givenBy.includes(giver) && !isSame(each));
@@ -69,7 +70,7 @@ function withList(lists: GivenList[], list: BudgetList | undefined, giver: strin
   return [...(Object.keys(list.budgets).length > 0 ? others : []), { ...list, givenBy }];
 }
 
-/** Puts budgets in the place of those that the same settings gave before. An empty list takes away everyone's. */
+/** Replaces the budgets that the same settings gave before. An empty list removes all budgets, whoever gave them. */
 export async function adoptBudgets(store: Store, list: BudgetList | undefined, giver = ''): Promise<void> {
   await changeJsonFile(
     store,

@@ -10,7 +10,9 @@ import { centsForDay, exactCents, PRICE_SCALE } from '../prices.js';
 import { termsOf } from '../terms.js';
 import type { DayPrice } from './forecast.js';
 
-/** In cents. Hourly rates are taken for the vcores and memory of the cluster's largest day. 0 if that does not tell. */
+/**
+ * Returns a whole day's cost in cents, or 0 if it is unknown. Hourly rates are applied to the cluster's largest day.
+ */
 function wholeDayCost(list: PriceList | undefined, cluster: ChosenCluster, days: SurveyedDay[], date: string): bigint {
   const { price, currency } = termsOf(list?.settings, cluster, date);
   if (!price) return 0n;

@@ -13,12 +13,12 @@ export const FIRM_DAYS = 7;
 export const SHORT_LIFE_DAYS = 7;
 
 const DAYS_OF_EACH_WEEKDAY = 2;
-/** One cluster among many must not spoil the day for all of them. */
+/** A group's day is whole if this share of its clusters is, so that one cluster among many does not spoil it. */
 const WHOLE_SHARE = 0.9;
-/** A team that has used fewer short-lived clusters than this has shown no habit. */
+/** A team that has used fewer short-lived clusters than this is not expected to use more. */
 const FEWEST_LIVES = 3;
 const SHORT_LIVED = '(short-lived)';
-/** A team's share of a day's price is kept in so many parts. */
+/** The fixed-point scale of a team's share of a day's price. */
 const PARTS = 10n ** 18n;
 
 /** What a whole day of some clusters costs on a date, or 0 if the prices do not tell. */
@@ -41,7 +41,7 @@ export interface CostedDay {
   state: 'whole' | 'lacking' | 'unpriced';
   /** The cluster's life that holds the day. `short`: it has ended, and was short. */
   life: 'live' | 'ended' | 'short';
-  /** Tells that life from every other. */
+  /** Identifies that life. */
   lifeId: string;
   /** In cents, by team. */
   costs: ReadonlyMap<string, bigint>;
@@ -66,13 +66,13 @@ interface SeriesDay {
 interface Series {
   /** In order, and up to the month's end if the clusters go on. */
   days: Map<string, SeriesDay>;
-  /** The teams of which more is to be expected. Undefined stands for all. */
+  /** The teams that are expected to go on using these clusters. Undefined means all teams. */
   regulars: Set<string> | undefined;
 }
 
 interface Sample {
   weekday: number;
-  /** Of the day's price, in `PARTS`. */
+  /** The team's share of the day's price, in `PARTS`. */
   share: bigint;
 }
 
@@ -114,14 +114,16 @@ function seriesOf(all: readonly CostedDay[], areShortLived: boolean, today: stri
   return { days, regulars: areShortLived ? regularsOf(all) : undefined };
 }
 
-/** A month's price makes February's days dearer than January's, and a new price is known before it is charged. */
+/** Adds each day's price, because a monthly price makes February's days dearer, and a new price is known in advance. */
 function withPrices(series: Series, priceOn: DayPrice = () => 0n): Series {
   const days = new Map([...series.days].map(([date, day]) => [date, { ...day, price: priceOn(date) }]));
   const isTold = [...days.values()].every(({ state, price }) => price > 0n || state === 'unpriced');
   return isTold ? { ...series, days } : series;
 }
 
-/** The latest of some days for each weekday. The dearest counts as the next dearest, so no one day is multiplied. */
+/**
+ * Takes the latest days of each weekday. The dearest is capped at the second dearest, so that no outlier is multiplied.
+ */
 function samplesOf(days: readonly [string, SeriesDay][], team: string): Sample[] {
   const all = days.map(([date, { costs, price }]) => ({
     weekday: weekdayOf(date),
@@ -154,7 +156,7 @@ export class Forecaster {
   constructor(days: readonly CostedDay[], { month, today, discoveredUntil = today, dayPrices }: Outlook) {
     this.month = daysOfMonth(month);
     this.today = today;
-    // Short-lived clusters may each have a name of their own, and only together do they show a habit.
+    // Short-lived clusters may each have their own name, so they show a pattern only when taken together.
     const shortLived = new Set(days.flatMap(({ life, group }) => (life === 'short' ? group : [])));
     this.series = [...groupBy(days, ({ group }) => (shortLived.has(group) ? SHORT_LIVED : group))].map(([name, own]) =>
       name === SHORT_LIVED
@@ -168,10 +170,10 @@ export class Forecaster {
     const firstDates = this.series.map(({ days }) => [...days].find(([, { costs }]) => costs.get(team))?.[0]);
     const [began] = firstDates.filter((date) => date !== undefined).sort();
     const forecast = { cost: 0n, firmCost: 0n, isRough: false };
-    /** For each series of which a day is estimated, from how many. */
+    /** For each estimated day, the number of samples that the estimate rests on. */
     const sampleCounts: number[] = [];
     for (const series of this.series.filter((_, index) => firstDates[index] || !began)) {
-      // The day on which a team or a cluster began is only a part of one.
+      // The first day of a team or a cluster is skipped, because it is only part of a day.
       const [first = ''] = series.days.keys();
       const from = greatest(addDays(greatest(first, began ?? first), 1), addDays(this.today, -HISTORY_DAYS));
       const whole = [...series.days].filter(([date, { state }]) => state === 'whole' && date >= from);

@@ -1,19 +1,25 @@
 import { formatMoney, sum } from '../../base/money.js';
 import { someOf } from '../../base/words.js';
 import { isPlainCsv } from '../../settings/chargeback.js';
-import { NO_CLUSTER } from '../../sources/bill/digest.js';
-import { type ClusterAmount, type Part, type Reconciliation, SOURCES, USES } from '../bill/reconciliation.js';
+import { NO_CLUSTER } from '../../sources/bill/extract.js';
+import {
+  type ClusterAmount,
+  type Reconciliation,
+  type ReconciliationPart,
+  SOURCES,
+  USES,
+} from '../bill/reconciliation.js';
 import type { Statement } from './statement.js';
 
 export interface BillLine {
-  part: Part;
+  part: ReconciliationPart;
   label: string;
   cost: bigint;
 }
 
-const ALWAYS_SHOWN: readonly Part[] = ['billing_month', 'teams', 'idle', 'unmeasured', 'unmatched'];
+const ALWAYS_SHOWN: readonly ReconciliationPart[] = ['billing_month', 'teams', 'idle', 'unmeasured', 'unmatched'];
 
-function labelsOf({ month, cluster }: Statement, { bill, state }: Reconciliation): Record<Part, string> {
+function labelsOf({ month, cluster }: Statement, { bill, state }: Reconciliation): Record<ReconciliationPart, string> {
   const whose = cluster === undefined ? '' : ` for ${cluster}`;
   const billed = { unread: 'not delivered', provisional: 'no invoice yet', invoiced: 'invoiced' }[state];
   return {
@@ -33,13 +39,13 @@ function labelsOf({ month, cluster }: Statement, { bill, state }: Reconciliation
   };
 }
 
-/** The bill's side, and where that went. Rare parts are left out if they are nothing. */
+/** Returns the lines for what was billed, and for where it went. Rare parts are left out if they are zero. */
 export function billLines(
   statement: Statement,
   reconciliation: Reconciliation,
 ): { sources: BillLine[]; uses: BillLine[] } {
   const labels = labelsOf(statement, reconciliation);
-  const linesOf = (wanted: readonly Part[]): BillLine[] =>
+  const linesOf = (wanted: readonly ReconciliationPart[]): BillLine[] =>
     reconciliation.parts
       .filter(({ part, cost }) => wanted.includes(part) && (cost !== 0n || ALWAYS_SHOWN.includes(part)))
       .map(({ part, cost }) => ({ part, label: labels[part], cost }));
@@ -50,7 +56,7 @@ function clusterInBill(cluster: string): string {
   return cluster === NO_CLUSTER ? 'rows that name no cluster' : cluster;
 }
 
-/** What a bill has that no team is charged, and a bill that is gone. */
+/** Returns notes on billed cost that no team is charged, and on a bill whose extract is gone. */
 export function billNotes({ month, bills = [] }: Statement): string[] {
   return bills.flatMap(({ bill, currency, state, parts, unmatched, unreported }) => {
     const note = (amounts: ClusterAmount[], what: string): string[] => {

@@ -5,28 +5,28 @@ import type { Gap } from '../../clusters/gaps.js';
 import type { Survey, SurveyedDay } from '../../clusters/survey.js';
 import { billingOf } from '../bill/day-billing.js';
 import { billGapOf, doubledGap } from '../bill/gaps.js';
-import { type HeldDay, heldDay, type Reconciliation, reconcileAll } from '../bill/reconciliation.js';
+import { type Reconciliation, reconcileAll, type StoredDayCost, storedDayCost } from '../bill/reconciliation.js';
 import type { PriceLists } from '../price-lists.js';
 import type { StoredCost } from '../stored-cost.js';
 import { gapOf, statusGapOf } from './gaps.js';
 import type { StatementScope } from './statement.js';
 
-/** Gathers how a month's days stand with the bills that price them. */
+/** Collects how a month's days compare with the bills that price them. */
 export class BillTally {
   readonly gaps: Gap[] = [];
   private readonly currencies = new Map<string, string>();
-  private readonly days = new Map<string, HeldDay>();
+  private readonly days = new Map<string, StoredDayCost>();
 
   constructor(private readonly lists: PriceLists) {}
 
-  /** Tells whether the day's price is a bill, and what keeps its cost from being whole: in the bill, and besides. */
+  /** Returns whether a bill prices the day, with any gap in the bill (`billGap`) and any other gap (`gap`). */
   async addDay(
     day: SurveyedDay,
     cluster: ChosenCluster,
     cost: StoredCost | undefined,
   ): Promise<{ isBilled: boolean; billGap?: Gap; gap: Gap | undefined }> {
     const billing = await billingOf(this.lists, day, cluster, cost);
-    this.days.set(`${day.cluster}/${day.date}`, heldDay(billing?.bill, billing && cost));
+    this.days.set(`${day.cluster}/${day.date}`, storedDayCost(billing?.bill, billing && cost));
     if (!billing) return { isBilled: false, gap: gapOf(day, cost) };
     this.currencies.set(billing.bill, billing.currency);
     const billGap = billGapOf(day, billing, cost);

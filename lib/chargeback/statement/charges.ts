@@ -3,7 +3,7 @@ import { detached } from '../../tables/reader.js';
 import type { LateFailure } from '../late-failures.js';
 import type { StoredCost } from '../stored-cost.js';
 import { compareTeams } from '../teams.js';
-import { type Charge, noFigures } from './statement.js';
+import { type MonthCharge, noFigures } from './statement.js';
 
 function keyOf({
   cluster,
@@ -11,13 +11,13 @@ function keyOf({
   team,
   user,
   queue,
-}: Pick<Charge, 'cluster' | 'currency' | 'team' | 'user' | 'queue'>): string {
+}: Pick<MonthCharge, 'cluster' | 'currency' | 'team' | 'user' | 'queue'>): string {
   return `${cluster}\n${currency}\n${team}\n${user}\n${queue}`;
 }
 
 /** Adds up a range of the `cost` table, which it is given in date order. */
 export class ChargeTally {
-  private readonly byKey = new Map<string, Charge>();
+  private readonly byKey = new Map<string, MonthCharge>();
 
   addDay(cluster: string, date: string, rows: StoredCost): void {
     for (const row of rows) {
@@ -38,12 +38,12 @@ export class ChargeTally {
   addLateFailure(failure: LateFailure): void {
     const charge = this.byKey.get(keyOf(failure));
     if (!charge) return;
-    // Apps and the parts of a row are rounded apart, so together they can pass the row by a cent.
+    // Apps and the parts of a row are rounded separately, so their sum can exceed the row by a cent.
     const rest = charge.cost - charge.failedCost - charge.killedCost - charge.sharedIdleCost;
     charge[`${failure.outcome}Cost`] += least(failure.cost, rest);
   }
 
-  charges(): Charge[] {
+  charges(): MonthCharge[] {
     return [...this.byKey.values()].sort(
       (a, b) =>
         compare(a.currency, b.currency) ||
@@ -54,7 +54,7 @@ export class ChargeTally {
     );
   }
 
-  private open(key: string, date: string): Charge {
+  private open(key: string, date: string): MonthCharge {
     const [cluster = '', currency = '', team = '', user = '', queue = ''] = key.split('\n');
     return entryOf(this.byKey, key, () => ({
       cluster,

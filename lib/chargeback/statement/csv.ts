@@ -1,6 +1,6 @@
 import { formatMoney } from '../../base/money.js';
 import { cleanText, csvLines } from '../../tables/csv.js';
-import { budgetNotes, figuresOf, verdictOf } from '../budget/standing.js';
+import { budgetFiguresOf, budgetNotes, describeBudgetStatus } from '../budget/status.js';
 import { type BillLine, billLines } from './bill-lines.js';
 import { notesOf, ratesOf } from './notes.js';
 import { hoursOf, type Line, type Statement, sectionsOf } from './statement.js';
@@ -37,9 +37,9 @@ const BUDGET_COLUMNS = ['budget', 'budget_spent', 'budget_forecast'] as const;
 type Cells = Partial<Record<(typeof COLUMNS | typeof BILL_COLUMNS | typeof BUDGET_COLUMNS)[number], string>>;
 
 function budgetRows({ budgets = [] }: Statement): Cells[] {
-  return budgets.map((standing) => {
-    const { team, currency, budget, spent: budget_spent, forecast: budget_forecast } = figuresOf(standing);
-    const note = cleanText([`${verdictOf(standing)}.`, ...budgetNotes([standing])].join(' '));
+  return budgets.map((status) => {
+    const { team, currency, budget, spent: budget_spent, forecast: budget_forecast } = budgetFiguresOf(status);
+    const note = cleanText([`${describeBudgetStatus(status)}.`, ...budgetNotes([status])].join(' '));
     return { line: 'budget', team: cleanText(team), currency, note, budget, budget_spent, budget_forecast };
   });
 }

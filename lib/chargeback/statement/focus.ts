@@ -2,15 +2,15 @@ import { addDays, Calendar } from '../../base/calendar.js';
 import { entryOf } from '../../base/collections.js';
 import { formatMoney } from '../../base/money.js';
 import { daysOfMonth, nextMonth } from '../../base/month.js';
-import { datesOf } from '../../clusters/gaps.js';
+import { describeDates } from '../../clusters/gaps.js';
 import { START_UP, UNMEASURED } from '../../settings/chargeback.js';
 import { cleanText, csvLines } from '../../tables/csv.js';
-import { type Charge, hoursOf, MONEY_FIGURES, noFigures, type Statement } from './statement.js';
+import { hoursOf, MONEY_FIGURES, type MonthCharge, noFigures, type Statement } from './statement.js';
 
 /** Whoever runs the clusters provides the service and bills for it; the settings do not name them. */
 const PROVIDER = 'Hadoop YARN';
 const NO_KNOWN_CLUSTER = '(no known cluster)';
-/** A row's cells take many times the memory of its line. */
+/** Rows are encoded in batches, because a row's cells take many times the memory of its line. */
 const ROWS_PER_PIECE = 500;
 
 /** What is the same for all of a cluster's rows. */
@@ -27,12 +27,12 @@ function factsOf({ timeZones, gaps }: Statement, cluster: string): ClusterFacts 
     startOf: (date) => entryOf(starts, date, () => `${new Date(calendar.day(date).start).toISOString().slice(0, 19)}Z`),
     incompleteDays: gaps
       .filter((gap) => gap.cluster === cluster)
-      .map(({ from, to, kind }) => `${datesOf({ from, to })} ${kind}`)
+      .map(({ from, to, kind }) => `${describeDates({ from, to })} ${kind}`)
       .join('; '),
   };
 }
 
-/** FOCUS's own columns, then ours, which it wants prefixed and last. */
+/** FOCUS's own columns, and then ours, which the specification wants prefixed and last. */
 const COLUMNS = [
   'BilledCost',
   'BillingAccountId',
@@ -75,7 +75,7 @@ const COLUMNS = [
   'x_VcoreHours',
 ] as const;
 
-function describe({ team, user, queue }: Charge): string {
+function describe({ team, user, queue }: MonthCharge): string {
   if (queue === START_UP) return 'Start-up time';
   if (team === NO_KNOWN_CLUSTER) return 'Billed cost, with no record of the cluster,';
   if (queue) return `Apps of ${user} in ${queue}`;
@@ -83,7 +83,11 @@ function describe({ team, user, queue }: Charge): string {
 }
 
 /** An empty cell is null. */
-function rowOf(statement: Statement, charge: Charge, facts: ClusterFacts): Record<(typeof COLUMNS)[number], string> {
+function rowOf(
+  statement: Statement,
+  charge: MonthCharge,
+  facts: ClusterFacts,
+): Record<(typeof COLUMNS)[number], string> {
   const { month, revision } = statement;
   const { cluster, currency } = charge;
   const [cost = '', failed = '', killed = '', sharedIdle = ''] = MONEY_FIGURES.map((figure) =>
@@ -137,7 +141,7 @@ function rowOf(statement: Statement, charge: Charge, facts: ClusterFacts): Recor
 }
 
 /** What a bill has beyond the stored days, so that the file sums to the bill. */
-function unchargedCost({ month, bills = [] }: Statement): Charge[] {
+function unchargedCost({ month, bills = [] }: Statement): MonthCharge[] {
   const { from: firstDay, to: lastDay } = daysOfMonth(month);
   return bills.flatMap(({ currency, unmatched, unreported }) => {
     const blank = { ...noFigures(), currency, user: '', queue: '', firstDay, lastDay };

@@ -1,9 +1,9 @@
 import { datesBetween } from '../../base/calendar.js';
-import { dayGap, type Gap, healingAdvice } from '../../clusters/gaps.js';
+import { dayGap, type Gap, importLogsAdvice } from '../../clusters/gaps.js';
 import type { SurveyedDay } from '../../clusters/survey.js';
 import { type CostedUse, isCostOf } from '../stored-cost.js';
 
-/** What keeps a stored day's cost from being whole, if anything. */
+/** Returns the reason, if any, why a stored day's cost is incomplete. */
 export function gapOf(day: SurveyedDay, cost: CostedUse | undefined): Gap | undefined {
   const { cluster, date, summary } = day;
   const gap = (kind: Gap['kind'], detail: string): Gap => dayGap(cluster, date, kind, detail);
@@ -19,17 +19,20 @@ export function gapOf(day: SurveyedDay, cost: CostedUse | undefined): Gap | unde
   return statusGapOf(day);
 }
 
-/** What keeps its usage from being whole. */
+/** Returns the reason, if any, why a stored day's usage is incomplete. */
 export function statusGapOf({ cluster, date, summary }: SurveyedDay): Gap | undefined {
   const gap = (kind: Gap['kind'], detail: string): Gap => dayGap(cluster, date, kind, detail);
   const { status } = summary;
   const reasons = summary.reasons.join('; ');
   if (!summary.closed) return gap('open', `${status} so far: ${reasons}`);
-  if (status === 'partial') return gap(status, `${reasons}; ${healingAdvice(cluster)}`);
+  if (status === 'partial') return gap(status, `${reasons}; ${importLogsAdvice(cluster)}`);
   return status === 'complete' ? undefined : gap(status, reasons);
 }
 
-/** Whether a statement that release 0.1.0 issued names every day that these gaps name. None of its kinds says that a day is too much. */
+/**
+ * Whether a statement from release 0.1.0 already names every day in these gaps. That release could not report an
+ * outdated or doubled day, so those always count as new.
+ */
 export function areNamedIn(gaps: readonly Gap[], issued: readonly Gap[]): boolean {
   if (gaps.some(({ kind }) => kind === 'outdated' || kind === 'doubled')) return false;
   return gaps.every(({ cluster, from, to }) =>

@@ -1,6 +1,6 @@
 import { groupBy } from '../../base/collections.js';
 import { someOf } from '../../base/words.js';
-import { datesOf, describeGaps } from '../../clusters/gaps.js';
+import { describeDates, describeGaps } from '../../clusters/gaps.js';
 import { exclusionNote } from '../../clusters/survey.js';
 import { billNotes } from './bill-lines.js';
 import { currenciesOf, type Statement } from './statement.js';
@@ -41,7 +41,7 @@ const MOST_GROUPS_NAMED = 8;
 export function ratesOf({ rates = [] }: Statement): string[] {
   const byPrice = groupBy(rates, (rate) => rate.price);
   return [...byPrice].map(([price, uses]) => {
-    const where = uses.map((use) => `${use.group} ${datesOf(use)}`);
+    const where = uses.map((use) => `${use.group} ${describeDates(use)}`);
     return `${price}: ${someOf(where, { most: MOST_GROUPS_NAMED })}`;
   });
 }

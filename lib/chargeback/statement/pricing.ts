@@ -13,7 +13,7 @@ import type { Rate, StatementScope } from './statement.js';
 
 const NOT_KEPT = 'prices that were not kept';
 
-/** The list to hold as a cluster's current one, in place of what the store has. */
+/** Returns the price list to treat as a cluster's current one, instead of the stored one. */
 export type GivenList = (cluster: string) => PriceList | undefined;
 
 /** Gathers which prices stand behind a month's days, and where those are no longer the current ones. */
@@ -41,13 +41,13 @@ export class PricingTally {
     const currentTerms = termsOf(current?.settings, pricedCluster(cluster, date), date);
     const { month, cluster: choice } = this.scope;
     const chosen = choice?.includes('*') ? `'${choice}'` : choice;
-    const mend = `"yarn-usage price --month ${month}${chosen ? ` --cluster ${chosen}` : ''}${given ? ' --config FILE' : ''}"`;
+    const command = `"yarn-usage price --month ${month}${chosen ? ` --cluster ${chosen}` : ''}${given ? ' --config FILE' : ''}"`;
     const note = (kind: Gap['kind'], detail: string): unknown =>
       this.found.push(dayGap(cluster.name, date, kind, detail));
     const [row] = cost ?? [];
     if (!row) {
       if (currentTerms.price && !(isBilled && currentTerms.price.bill))
-        note('not priced', `the current prices cover it; ${mend} prices it`);
+        note('not priced', `the current prices cover it; ${command} prices it`);
       return;
     }
     const own =
@@ -67,15 +67,17 @@ export class PricingTally {
     rate.teams = [...new Set([...rate.teams, ...(cost ?? []).map(({ team }) => team)])];
 
     if (current && !(terms && chargeAlike(terms, currentTerms))) {
-      const isMendable = decides(current, cluster, date);
+      const isCovered = decides(current, cluster, date);
       note(
         'priced by other settings',
-        isMendable ? `${mend} prices it by the current ones` : 'the current prices do not cover it, so its cost stays',
+        isCovered
+          ? `${command} prices it by the current ones`
+          : 'the current prices do not cover it, so its cost stays',
       );
     }
-    // Other lost rows show in the apps that they count.
+    // A lost row for idle capacity is checked for here. Any other lost row shows in the count of apps.
     if (terms && !terms.sharesIdle && cost?.every(({ user }) => user !== '')) {
-      note('in doubt', `its cost lacks the row for capacity that no app held; ${mend} writes it again`);
+      note('in doubt', `its cost lacks the row for capacity that no app held; ${command} writes it again`);
     }
     if (row.basis !== 'hourly_rates' && !isBilled && isChargedTooLong(day, cluster)) {
       note(
@@ -88,7 +90,7 @@ export class PricingTally {
     if (isUnknown && summary.apps && row.basis === 'largest_share' && terms?.countVcores === undefined) {
       note(
         'in doubt',
-        `nothing tells whether its vcores only count containers, and they were charged; set countVcores and run ${mend}`,
+        `nothing tells whether its vcores only count containers, and they were charged; set countVcores and run ${command}`,
       );
     }
   }
@@ -114,7 +116,7 @@ function pricedInRelease1(list: PriceList | undefined, { summary }: SurveyedDay,
   return summary.settings_hash === shortHash([summary.time_zone, known?.record.closeAfterMinutes, list?.settings]);
 }
 
-/** Only the words of a price are kept in a revision. */
+/** This has to parse the description, because that is all that a revision keeps of a price. */
 export function isHourly({ price }: Rate): boolean {
   return !price.startsWith('The bill') && / an hour(,|$)/.test(price);
 }

@@ -6,7 +6,7 @@ import { prefetched } from '../../tables/prefetch.js';
 import { lateFailures } from '../late-failures.js';
 import { readCost, type StoredCost } from '../stored-cost.js';
 import { ChargeTally } from './charges.js';
-import type { Charge } from './statement.js';
+import type { MonthCharge } from './statement.js';
 
 const FILES_AT_ONCE = 4;
 
@@ -22,12 +22,12 @@ export async function* readCosts(
 }
 
 /** What some days cost. `onDay` sees each day in order, with its cost if it has one. */
-export async function readCharges(
+export async function readMonthCharges(
   store: Store,
   days: readonly SurveyedDay[],
   onDay: (day: SurveyedDay, cost: StoredCost | undefined) => Promise<void>,
   findsLateFailures: boolean,
-): Promise<Charge[]> {
+): Promise<MonthCharge[]> {
   const tally = new ChargeTally();
   const priced: SurveyedDay[] = [];
   for await (const [day, cost] of readCosts(store, days)) {

@@ -8,7 +8,7 @@ import { PriceLists } from '../price-lists.js';
 import type { StoredCost } from '../stored-cost.js';
 import { BillTally } from './bill-tally.js';
 import { type GivenList, PricingTally } from './pricing.js';
-import { readCharges } from './read-charges.js';
+import { readMonthCharges } from './read-charges.js';
 import type { Statement, StatementScope } from './statement.js';
 
 export type MonthFigures = Omit<
@@ -20,7 +20,7 @@ export interface MonthOptions {
   given?: GivenList;
   /** Only its costs and gaps are wanted, and neither its bills nor its late failures. */
   isForComparing?: boolean;
-  /** Is told of each day. */
+  /** Collects each day's costs for the budgets. */
   teamDays?: TeamDays;
 }
 
@@ -44,12 +44,12 @@ export async function readMonth(
     const chosen = survey.clusters.get(day.cluster) as ChosenCluster;
     const { isBilled, billGap, gap } = await billing.addDay(day, chosen, cost);
     teamDays?.add(day, cost, [gap, billGap]);
-    // A silent cluster's last day is open for that very reason.
+    // A silent cluster's last day is always open, which needs no second note.
     if (gap && !(gap.kind === 'open' && silent.has(`${day.cluster}/${day.date}`))) gaps.push(gap);
     if (cost) timeZones[day.cluster] = day.summary.time_zone;
     await pricing.addDay(day, chosen, cost, isBilled);
   };
-  const charges = await readCharges(store, survey.days, addDay, !isForComparing);
+  const charges = await readMonthCharges(store, survey.days, addDay, !isForComparing);
   const bills = isForComparing ? [] : await billing.reconciliations({ month, cluster }, survey);
   return {
     clusters: [...survey.clusters.keys()],

@@ -2,7 +2,7 @@ import { compare, entryOf } from '../../base/collections.js';
 import { type Gap, groupIn } from '../../clusters/gaps.js';
 import { RESERVED_TEAMS, START_UP } from '../../settings/chargeback.js';
 import type { Reconciliation } from '../bill/reconciliation.js';
-import type { Standing } from '../budget/standing.js';
+import type { BudgetStatus } from '../budget/status.js';
 import { TeamTotals } from '../team-totals.js';
 
 export interface StatementScope {
@@ -20,10 +20,10 @@ export const USAGE_FIGURES = ['vcoreSeconds', 'memorySeconds', 'gpuSeconds'] as 
 export const FIGURES = [...MONEY_FIGURES, ...USAGE_FIGURES];
 
 /** Money is in cents, and memory in megabyte-seconds. */
-export type Figures = Record<(typeof FIGURES)[number], bigint>;
+export type StatementFigures = Record<(typeof FIGURES)[number], bigint>;
 
 /** A month of the `cost` table's rows for one cluster, team, user and queue. */
-export interface Charge extends Figures {
+export interface MonthCharge extends StatementFigures {
   cluster: string;
   currency: string;
   team: string;
@@ -33,7 +33,7 @@ export interface Charge extends Figures {
   lastDay: string;
 }
 
-export type UserCost = Pick<Charge, 'currency' | 'team' | 'user' | 'cost'>;
+export type UserCost = Pick<MonthCharge, 'currency' | 'team' | 'user' | 'cost'>;
 
 /** A price, in words, and the first and last day of a group's clusters that it priced. */
 export interface Rate {
@@ -41,7 +41,7 @@ export interface Rate {
   price: string;
   from: string;
   to: string;
-  /** Those that it charged. Clusters of one group can have different prices, and different teams. */
+  /** The teams that it charged. Clusters of one group can have different prices, and different teams. */
   teams: string[];
 }
 
@@ -65,10 +65,10 @@ export interface Statement extends StatementScope {
   team?: string;
   /** The clusters with a day in the month, or that should have had one. */
   clusters: string[];
-  /** Of each cluster that has a charge. */
+  /** The time zone of each cluster that has a charge. */
   timeZones: Record<string, string>;
   gaps: Gap[];
-  charges: Charge[];
+  charges: MonthCharge[];
   /** Each cluster's group. This and the next three are lacking in a revision that release 0.1.0 issued. */
   groups?: Record<string, string>;
   /** Clusters that were taken out of the figures. */
@@ -78,8 +78,8 @@ export interface Statement extends StatementScope {
   priceDoubts?: Gap[];
   /** One for each bill that is the price of a day. */
   bills?: Reconciliation[];
-  /** Over all clusters, whichever the statement is for. A change of budget makes no new revision. */
-  budgets?: Standing[];
+  /** Budgets cover all clusters, even if the statement does not. A change of budget makes no new revision. */
+  budgets?: BudgetStatus[];
   previous: { month: string; hasGaps: boolean; costs: UserCost[] };
   /** Undefined for a draft. */
   revision?: Revision;
@@ -87,7 +87,7 @@ export interface Statement extends StatementScope {
   since?: { revision: Revision; changes: TeamChange[] };
 }
 
-export interface Line extends Figures {
+export interface Line extends StatementFigures {
   name: string;
   /** Undefined if the month before has no cost at all in this currency. */
   previousCost: bigint | undefined;
@@ -102,7 +102,7 @@ export interface Section extends Line {
   teams: TeamLine[];
 }
 
-export function noFigures(): Figures {
+export function noFigures(): StatementFigures {
   return {
     cost: 0n,
     failedCost: 0n,
@@ -129,7 +129,7 @@ function largestFirst(a: Line, b: Line): number {
 }
 
 /** Start-up has a line of its own under its team, like a user. */
-function lineNameOf({ user, queue }: Charge): string {
+function lineNameOf({ user, queue }: MonthCharge): string {
   return queue === START_UP ? START_UP : user;
 }
 
@@ -164,7 +164,7 @@ export function sectionsOf(statement: Statement): Section[] {
   });
 }
 
-export function costsByUser(charges: readonly Charge[]): UserCost[] {
+export function costsByUser(charges: readonly MonthCharge[]): UserCost[] {
   const costs = new Map<string, UserCost>();
   for (const charge of charges) {
     const { currency, team, cost } = charge;
@@ -202,7 +202,7 @@ export function costsByGroup({ charges, groups = {} }: Statement): GroupLine[] {
 }
 
 /** The teams whose totals differ. */
-export function teamChanges(issued: readonly Charge[], now: readonly Charge[]): TeamChange[] {
+export function teamChanges(issued: readonly MonthCharge[], now: readonly MonthCharge[]): TeamChange[] {
   const totals = new TeamTotals();
   totals.add('before', issued);
   totals.add('after', now);

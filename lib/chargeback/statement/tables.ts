@@ -26,8 +26,8 @@ export function scopeOf({ clusters, groups, team, cluster }: Statement): string 
   return `${clusters.length === 1 ? 'Cluster' : 'Clusters'}: ${describeClusters(clusters, groups)}`;
 }
 
-/** Stands above the notes. */
-export function wholenessOf(statement: Statement): string {
+/** The line above the notes, which says whether every day is complete. */
+export function completenessOf(statement: Statement): string {
   const { gaps, priceDoubts = [] } = statement;
   if (gaps.length > 0) return 'NOT EVERY DAY IS COMPLETE:';
   return `Every day is complete${priceDoubts.length + billNotes(statement).length > 0 ? ', BUT CHECK THE COST:' : '.'}`;
@@ -68,7 +68,7 @@ export function sectionTable({ month, previous }: Statement, whole: Section): { 
   };
 }
 
-/** With its headings. Empty for one cluster. */
+/** Returns the cost by group, with headings. It is empty if there is only one cluster. */
 export function groupTable(statement: Statement): string[][] {
   if (statement.clusters.length < 2 || statement.charges.length === 0) return [];
   const groups = costsByGroup(statement);

@@ -5,7 +5,7 @@ import type { Statement } from './statement.js';
 
 const OTHER_CLUSTERS = '(other clusters)';
 
-/** A gap's own words can count or name the apps and clusters of others, so a team is told only what it means. */
+/** A gap's detail can name other teams' apps and clusters, so a team sees only these general descriptions. */
 const MEANINGS: Record<Gap['kind'], [meaning: string, canHideCost: boolean]> = {
   missing: ['there is no report, so nothing is counted', true],
   silent: ['nothing has been heard of it since, so nothing later is counted', true],
@@ -39,8 +39,9 @@ function gapsFor(gaps: readonly Gap[], clusters: ReadonlySet<string>): Gap[] {
 }
 
 /**
- * A statement with nothing of any other team. Each field is named here, so that one added later stays out. Left out are
- * the bill and any whole-cluster price, as the others' cost is that less the team's, and the free text of a reason.
+ * Returns one team's part of a statement. Each field is copied by name, so that a field added later cannot leak. The
+ * bill and any whole-cluster price are left out, because they would reveal the other teams' cost. So is a revision's
+ * reason, which is free text.
  */
 export function teamPart(whole: Statement, team: string): Statement {
   const own = <Item extends { team: string }>(items: readonly Item[]): Item[] =>

@@ -3,7 +3,10 @@ import { type Amounts, VCORES } from '../../base/resources.js';
 import type { CapacityStep, Doubt } from './history.js';
 import type { Span } from './spans.js';
 
-/** Nodes and their containers run on through a restart. After a longer stop, the cluster is taken to have been off. */
+/**
+ * Nodes and their containers keep running through a restart. After a longer stop, the cluster is taken to have been
+ * off.
+ */
 const LONGEST_OUTAGE_MS = HOUR_MS;
 /** A node that has not registered again by then is taken to be gone. */
 const REGISTRATION_MS = 10 * MINUTE_MS;
@@ -12,7 +15,7 @@ export interface CapacityState {
   steps: CapacityStep[];
   /** The scheduler's own total; undefined until a line gives it. */
   total: Amounts | undefined;
-  /** While nodes register again after a restart, the size from before it stands. */
+  /** While nodes register again after a restart, the size from before it is the minimum. */
   floor: { size: Amounts; until: number } | undefined;
   /** The most there has ever been of each resource. */
   peak: Amounts;
@@ -30,10 +33,10 @@ export class LoggedCapacity {
     private readonly logStart: number,
   ) {}
 
-  /** `isChange`: a node came or went, so the total says nothing exact about the time before. */
+  /** `isChange` means that a node was added or removed, so the total does not show the size before that. */
   addTotal(time: number, total: Amounts, isChange: boolean): void {
     const { state, logStart } = this;
-    this.reach(time);
+    this.advanceTo(time);
     const isFirst = state.steps.length === 0;
     if (isFirst && isChange && !state.total) state.doubts.push({ kind: 'capacity', from: logStart, to: time });
     this.step(isFirst && !state.total ? logStart : time, larger(total, state.floor?.size ?? {}));
@@ -55,7 +58,7 @@ export class LoggedCapacity {
 
   addRestart({ from, to }: Span): void {
     const { state } = this;
-    this.reach(from);
+    this.advanceTo(from);
     const size = state.steps.at(-1)?.size;
     state.floor = size && to - from <= LONGEST_OUTAGE_MS ? { size, until: to + REGISTRATION_MS } : undefined;
     if (size && !state.floor) this.step(from, {});
@@ -73,7 +76,7 @@ export class LoggedCapacity {
     return true;
   }
 
-  reach(time: number): void {
+  advanceTo(time: number): void {
     const { floor, total = {} } = this.state;
     if (!floor || floor.until > time) return;
     this.step(floor.until, total);

@@ -2,7 +2,7 @@ import { compare } from '../../base/collections.js';
 import type { Amounts } from '../../base/resources.js';
 import type { AppRecord } from '../poll.js';
 
-/** What the ResourceManager writes of an app once it has ended. Its times are true ones, whatever the stamps' zone. */
+/** The summary line that the ResourceManager writes for an ended app. Its times are UTC, whatever the log's zone. */
 export interface AppSummary
   extends Pick<
     AppRecord,
@@ -18,10 +18,16 @@ export interface AppSummary
   diagnostics: string;
 }
 
-/** `memory-mb=1024;vcores=1`. Few sizes recur millions of times, and text is quick to store and to compare. */
+/**
+ * A size such as `memory-mb=1024;vcores=1`. A few sizes recur millions of times, and text is quick to store and
+ * compare.
+ */
 export type Size = string;
 
-/** `recovered` ran through a restart, and `gone` ended during one. `user` and `queue` are empty where a line has none. */
+/**
+ * A `recovered` container ran through a restart, and a `gone` one ended during it. `user` and `queue` are empty if the
+ * line has none.
+ */
 export type ContainerEvent = [
   time: number,
   kind: 'allocated' | 'recovered' | 'gone' | 'released',
@@ -34,7 +40,7 @@ export type ContainerEvent = [
   created?: number,
 ];
 
-/** What one line of the log says. By position, as it is stored. */
+/** What one line of the log says. It is a tuple because it is stored that way. */
 export type LogEvent =
   | ContainerEvent
   | [time: number, kind: 'active']
@@ -52,7 +58,7 @@ export type LogEvent =
 
 export type EventKind = LogEvent[1];
 
-/** Within one stamp, causes come before their effects. */
+/** Orders the events that share a timestamp, so that causes come before their effects. */
 const ORDER: Record<EventKind, number> = {
   active: 0,
   'node-resized': 1,
@@ -74,7 +80,9 @@ const ORDER: Record<EventKind, number> = {
   summary: 17,
 };
 
-/** A total order, so that the same lines give the same sequence however their files were cut. 0 for a repeated line. */
+/**
+ * A total order, so that the same lines give the same sequence however the files were split. Returns 0 for a duplicate.
+ */
 export function compareEvents(a: LogEvent, b: LogEvent): number {
   let difference = a[0] - b[0] || ORDER[a[1]] - ORDER[b[1]];
   for (let index = 2; difference === 0 && index < a.length; index++) {
@@ -86,7 +94,7 @@ export function compareEvents(a: LogEvent, b: LogEvent): number {
   return difference;
 }
 
-/** Of one summary stored with and without its diagnostics, the fuller comes first. */
+/** If a summary was stored both with and without diagnostics, the one that has them comes first. */
 function compareSummaries(a: AppSummary, b: AppSummary): number {
   return b.diagnostics.length - a.diagnostics.length || compare(JSON.stringify(a), JSON.stringify(b));
 }

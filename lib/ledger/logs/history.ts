@@ -6,54 +6,59 @@ import type { Span } from './spans.js';
 /** Every zone's hours begin on a quarter of a UTC hour, so usage by quarters serves any zone. */
 export const QUARTER_MS = 15 * MINUTE_MS;
 
-/** A file with no line for longer has a silence. */
-export const LONGEST_LULL_MS = HOUR_MS;
+/** A longer time without a line inside a file is recorded as a silence. */
+export const SILENCE_AFTER_MS = HOUR_MS;
 
 /** A stretch with no line, between two files or two runs of the ResourceManager. */
-export interface Gap extends Span {
+export interface LogGap extends Span {
   /** It is too short to have held a file, or the log itself shows that the ResourceManager was down. */
   isExplained: boolean;
-  /** A ResourceManager logged its stop before it, and one with no partner started after it. */
+  /** A ResourceManager logged its stop before the gap, and one without a standby partner started after it. */
   isShutdown: boolean;
   /** EMR went on copying the log after it, so most likely there was no line to copy. */
   isQuiet?: boolean;
 }
 
-/** The time from a kind of line's first file to its last. */
-export interface Reach extends Span {
-  gaps: Gap[];
-  /** Inside files. A quiet cluster leaves them, and so does joining files of which one is lost. */
+/** The time from the first to the last file that holds one kind of line. */
+export interface LogExtent extends Span {
+  gaps: LogGap[];
+  /**
+   * Long times without a line inside a file. A quiet cluster causes them, and so does joining files with one missing.
+   */
   silences: Span[];
 }
 
-/** Where the files reach. HDP writes each kind of line to a file of its own. */
-export interface Coverage extends Span {
+/** The time that the log files cover. HDP writes each kind of line to a separate file. */
+export interface LogCoverage extends Span {
   /** The main log, which has the ids, the nodes and the restarts. */
-  main: Reach | undefined;
-  containers: Reach | undefined;
-  /** Where any file reaches that is not an excerpt. */
+  main: LogExtent | undefined;
+  containers: LogExtent | undefined;
+  /** The time that any file covers, not counting excerpts such as the output of grep. */
   any: Span[];
   /** Where the clocks went back, and some lines do not show in which of the two hours they were written. */
   repeatedHours: Span[];
   /** The first file has lines from before the ResourceManager's first start in it. */
   startsWithRestart: boolean;
-  /** It is all that EMR had copied by its end. */
+  /** The log includes everything that EMR had copied by its end. */
   isWholeCopy?: boolean;
 }
 
 /** Whole resource-seconds in consecutive quarters of an hour. */
-export interface Series {
+export interface QuarterHourUsage {
   queue: string;
   resource: string;
-  /** Counted from 1970. */
+  /** The number of quarter-hours since 1970. */
   firstQuarter: number;
   seconds: number[];
 }
 
 /**
- * `counters`: the summary's counters stand in for container lines. `cut`: the end of a container was not logged.
- * `unwatched`: it has no counter to vouch for a gap. `unmeasured`: there is nothing to go by. `nameless`: it ended,
- * and its summary is missing.
+ * A time for which an app's logged usage is not exact.
+ * - `counters`: container lines are missing, so the summary's counters were used.
+ * - `cut`: the end of a container was not logged.
+ * - `unwatched`: the log has a gap, and there is no counter to confirm the usage in it.
+ * - `unmeasured`: there are neither container lines nor usable counters.
+ * - `nameless`: the app ended, but its summary is missing.
  */
 export interface Flaw extends Span {
   kind: 'counters' | 'cut' | 'unwatched' | 'unmeasured' | 'nameless';
@@ -61,11 +66,11 @@ export interface Flaw extends Span {
 
 /** All that the log tells of one app. */
 export interface LoggedApp {
-  /** As at its end, or when it was last known to be live. */
+  /** The app's state at its end, or when it was last known to be live. */
   record: AppRecord;
-  /** The queues that it was in, in order, each from a time on. */
+  /** The queues that it was in, in order, each with the time at which it entered. */
   queues: { from: number; queue: string }[];
-  usage: Series[];
+  usage: QuarterHourUsage[];
   flaws: Flaw[];
   /** The most vcores that one of its containers had; 0 if no line shows one. */
   mostVcores: number;
@@ -76,14 +81,20 @@ export interface LoggedApp {
 }
 
 /**
- * `hole`: part of the log is lost. `silence`: part of it may be, inside a file. `quiet`: EMR found no line to copy.
- * `older-apps`: apps from before it, or from before a hole, may hold containers that no
- * line shows. `unproven`: there is no main log. `silent-ids`: with summaries alone, ids that have none. `refused`: lines
- * contradict the rest. `capacity`: the cluster's size is taken from a later line. `clocks`: stamps may be an hour out.
+ * A time for which the log may be incomplete or wrong.
+ * - `hole`: part of the log is missing.
+ * - `silence`: part of the log may be missing inside a file.
+ * - `quiet`: EMR found no line to copy.
+ * - `older-apps`: apps from before the log, or before a hole, may hold containers that no line shows.
+ * - `unproven`: there is no main log to check the other files against.
+ * - `silent-ids`: there are only summaries, and some ids have none.
+ * - `refused`: some lines contradict the rest.
+ * - `capacity`: the cluster's size is taken from a later line.
+ * - `clocks`: timestamps may be off by an hour.
  */
 export interface Doubt extends Span {
   kind: 'hole' | 'silence' | 'quiet' | 'older-apps' | 'unproven' | 'silent-ids' | 'refused' | 'capacity' | 'clocks';
-  /** Of apps, or of lines, where that is known. */
+  /** The number of apps or lines, if it is known. */
   count?: number;
 }
 
@@ -95,11 +106,11 @@ export interface CapacityStep {
 
 /** A stretch in which the cluster is known to have existed. */
 export interface LoggedLife extends Span {
-  /** When the log of it begins. That is later than `from` if ids or apps show that the cluster is older. */
+  /** When its log begins. That is later than `from` if ids or apps show that the cluster is older. */
   loggedFrom: number;
   /** Nothing ran after `to`: the log shows that, or the operator said so. Otherwise only the log ends there. */
   hasEnded: boolean;
-  /** EMR had copied no more of the log by `to`, and none of its files was lost to us. */
+  /** The log includes everything that EMR had copied by `to`, and every file could be read. */
   isWholeCopy?: boolean;
 }
 

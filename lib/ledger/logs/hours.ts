@@ -2,16 +2,16 @@ import { type Day, hourIndex } from '../../base/calendar.js';
 import { entryOf, total } from '../../base/collections.js';
 import { type Amounts, MEMORY, VCORES } from '../../base/resources.js';
 import type { AppDay, HourlySeconds, QueueShare } from '../day.js';
-import { queueSharesOf } from '../stays.js';
+import { queueSharesOf } from '../queue-history.js';
 
 /** One app's resource-seconds in one day, by queue, resource and hour. */
-export class Hours {
+export class AppHours {
   private readonly queues = new Map<string, Map<string, number[]>>();
 
   constructor(private readonly day: Day) {}
 
-  static of(day: Day, appDay: AppDay): Hours {
-    const hours = new Hours(day);
+  static of(day: Day, appDay: AppDay): AppHours {
+    const hours = new AppHours(day);
     for (const { queue, hourly } of queueSharesOf(appDay)) {
       for (const { resource, firstHour, seconds } of hourly) {
         for (const [index, amount] of seconds.entries()) hours.add(queue, resource, firstHour + index, amount);
@@ -28,9 +28,12 @@ export class Hours {
     if (time >= this.day.start && time < this.day.end) this.add(queue, resource, hourIndex(this.day, time), seconds);
   }
 
-  /** These hours, with the chosen ones taken from another's. With `keepsTotal` they give their shape alone. */
-  splice(other: Hours, chosen: ReadonlySet<number>, keepsTotal: boolean): Hours {
-    const result = new Hours(this.day);
+  /**
+   * Returns these hours, with the chosen ones replaced by `other`'s. With `keepsTotal`, the replacements are scaled so
+   * that the total does not change.
+   */
+  splice(other: AppHours, chosen: ReadonlySet<number>, keepsTotal: boolean): AppHours {
+    const result = new AppHours(this.day);
     const cells = [...this.cells()];
     for (const resource of new Set([...cells, ...other.cells()].map((cell) => cell.resource))) {
       const own = cells.filter((cell) => cell.resource === resource);
@@ -89,7 +92,7 @@ interface Cell {
   seconds: number;
 }
 
-/** In proportion, adding up to exactly `sum`. Undefined if there is nothing to scale. */
+/** Scales the cells to add up to exactly `sum`. Returns undefined if there is nothing to scale. */
 function scaled(cells: Cell[], sum: number): Cell[] | undefined {
   const whole = total(cells.map(({ seconds }) => seconds));
   if (whole === 0) return undefined;

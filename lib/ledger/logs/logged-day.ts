@@ -6,7 +6,7 @@ import type { AppRecord } from '../poll.js';
 import { preemptionBetween } from '../preemption.js';
 import { leafName } from '../queue-paths.js';
 import { type LogFacts, type LoggedApp, QUARTER_MS } from './history.js';
-import { Hours } from './hours.js';
+import { AppHours } from './hours.js';
 import { NEVER, outside, type Span, within } from './spans.js';
 
 const NOTHING: Amounts = Object.freeze({});
@@ -40,7 +40,7 @@ export class LoggedDay {
     const hours = this.hoursOf(app);
     const isAlive = record.readAt > day.start && (record.started < day.end || record.readAt === day.end);
     if (!isAlive && hours.isEmpty) return undefined;
-    // Only the summary tells of preemption, and one that is written after a restart has false seconds.
+    // Only the summary reports preemption, and its seconds are wrong if it was written after a restart.
     const preemption = record.readAt <= day.end ? preemptionBetween(undefined, record, app.isRecovered) : undefined;
     return {
       ...hours.share(this.queueOf(app)),
@@ -51,14 +51,14 @@ export class LoggedDay {
     };
   }
 
-  hoursOf(app: LoggedApp): Hours {
-    const hours = new Hours(this.day);
+  hoursOf(app: LoggedApp): AppHours {
+    const hours = new AppHours(this.day);
     this.addUsageAfter(hours, app, this.day.start, undefined);
     return hours;
   }
 
   /** Adds what the app used from a time on. `counted` is what it had used by then, if that is known exactly. */
-  addUsageAfter(hours: Hours, { usage }: LoggedApp, time: number, counted: Amounts | undefined): void {
+  addUsageAfter(hours: AppHours, { usage }: LoggedApp, time: number, counted: Amounts | undefined): void {
     const quarter = Math.floor(time / QUARTER_MS);
     const owed: Amounts = {};
     for (const { resource, firstQuarter, seconds } of counted ? usage : []) {
@@ -66,7 +66,7 @@ export class LoggedDay {
         (owed[resource] ?? -(counted?.[resource] ?? 0)) +
         total(seconds.slice(0, Math.max(0, quarter + 1 - firstQuarter)));
     }
-    // The queue that it was in last takes what is left of that quarter first.
+    // The rest of that quarter goes first to the queue that the app was in last.
     for (const { queue, resource, firstQuarter, seconds } of usage.toReversed()) {
       const path = this.fullPath(queue);
       const end = Math.min(firstQuarter + seconds.length, this.day.end / QUARTER_MS);
@@ -81,7 +81,7 @@ export class LoggedDay {
     }
   }
 
-  /** The one that it was in at the day's end. */
+  /** Returns the queue that the app was in at the day's end. */
   queueOf({ queues }: LoggedApp): string {
     return this.fullPath(queues.findLast(({ from }) => from < this.day.end)?.queue ?? '');
   }
@@ -92,7 +92,7 @@ export class LoggedDay {
     return record.used[MEMORY] !== 0 && queues.some(({ queue }) => isGuess(queue));
   }
 
-  /** As of the day's end. */
+  /** Returns the app's record as it was at the day's end. */
   recordOf({ record, usage }: LoggedApp): AppRecord {
     const { end } = this.day;
     if (record.readAt <= end) return record;
@@ -113,7 +113,9 @@ export class LoggedDay {
     };
   }
 
-  /** Empty if no line has given the cluster's size by the day's end. It is level before the first that does. */
+  /**
+   * Empty if no line has given the cluster's size by the day's end. The first size also applies to the time before it.
+   */
   hourlyCapacity(): HourlySeconds[] {
     const { capacity, lives } = this.facts;
     const { hourEdges, start, end } = this.day;

@@ -5,13 +5,13 @@ import type { Doubt, Flaw } from './history.js';
 import type { Span } from './spans.js';
 
 /** `unlogged`: before, between or after the logs. */
-export type Gap = Omit<Doubt, 'kind'> & { kind: Doubt['kind'] | 'unlogged' };
+export type DayDoubt = Omit<Doubt, 'kind'> & { kind: Doubt['kind'] | 'unlogged' };
 
 /** `unlisted`: the polls should have shown it, and did not. */
 export type AppFlaw = Flaw['kind'] | 'guessed-queue' | 'unlisted';
 
 /** With these, apps or their usage may be missing. The others make a day estimated. */
-export const MISSING: ReadonlySet<Gap['kind'] | AppFlaw> = new Set([
+export const MISSING: ReadonlySet<DayDoubt['kind'] | AppFlaw> = new Set([
   'unlogged',
   'hole',
   'silence',
@@ -31,10 +31,10 @@ export function describeSpans(calendar: Calendar, spans: readonly Span[]): strin
   );
 }
 
-/** For gaps of one kind, in order. */
-export function describeGaps(calendar: Calendar, kind: Gap['kind'], gaps: readonly Gap[]): string {
+/** Describes doubts of one kind, which must be in order of time. */
+export function describeDoubts(calendar: Calendar, kind: DayDoubt['kind'], gaps: readonly DayDoubt[]): string {
   const spans = describeSpans(calendar, gaps);
-  const first = calendar.minute((gaps[0] as Gap).from);
+  const first = calendar.minute((gaps[0] as DayDoubt).from);
   const count = total(gaps.map((gap) => gap.count ?? 0));
   switch (kind) {
     case 'unlogged':

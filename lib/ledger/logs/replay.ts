@@ -2,33 +2,33 @@ import { MINUTE_MS } from '../../base/calendar.js';
 import { entryOf } from '../../base/collections.js';
 import { type Amounts, addAmounts, VCORES } from '../../base/resources.js';
 import { type CapacityState, LoggedCapacity, newCapacityState } from './capacity.js';
+import { CompletenessCheck, type CompletenessState, newCompletenessState } from './completeness.js';
 import { type AppSummary, amountsOf, type ContainerEvent, type LogEvent, type Size } from './events.js';
-import type { Coverage, LogFacts, LoggedApp } from './history.js';
-import { newProofState, Proof, type ProofState } from './proof.js';
-import { LONGEST_ENDING_MS, settleApp } from './settle-app.js';
-import { isSettled, markSettled, type SettledIds, silentIds } from './settled-ids.js';
+import { finalizeApp, LONGEST_ENDING_MS } from './finalize-app.js';
+import { type FinalizedIds, idsWithoutSummary, isFinalized, markFinalized } from './finalized-ids.js';
+import type { LogCoverage, LogFacts, LoggedApp } from './history.js';
 import { overlapping, type Span } from './spans.js';
-import { newTrack, noteQueue, release, type Stay, type Track } from './track.js';
+import { newTrack, noteQueue, type QueueUsage, release, type Track } from './track.js';
 
 const SWEEP_INTERVAL_MS = 5 * MINUTE_MS;
-/** The scheduler lets go of an app's last containers on a thread of its own, a moment before or after the summary. */
+/** The scheduler releases an app's last containers on another thread, a moment before or after the summary. */
 const RELEASE_LAG_MS = 5000;
 
-/** Plain data, so that a replay can be stored and go on later. */
+/** Plain data, so that a replay can be stored and resumed. The names of its fields are stored too. */
 export interface ReplayState {
   tracks: Map<string, Track>;
-  settled: SettledIds;
-  proof: ProofState;
+  settled: FinalizedIds;
+  proof: CompletenessState;
   capacity: CapacityState;
   queuePaths: Set<string>;
   nextSweep: number;
 }
 
-export function newReplayState(coverage: Coverage): ReplayState {
+export function newReplayState(coverage: LogCoverage): ReplayState {
   return {
     tracks: new Map(),
     settled: new Map(),
-    proof: newProofState(coverage),
+    proof: newCompletenessState(coverage),
     capacity: newCapacityState(),
     queuePaths: new Set(),
     nextSweep: 0,
@@ -36,27 +36,27 @@ export function newReplayState(coverage: Coverage): ReplayState {
 }
 
 /**
- * Turns the log's events, which it is given in order and sees once, into apps. An app is handed on soon after it ends,
- * so memory follows the live apps.
+ * Turns the log's events into apps, in one pass in order of time. An app is passed on soon after it ends, so only the
+ * live apps are kept in memory.
  */
 export class Replay {
-  private readonly proof: Proof;
+  private readonly completeness: CompletenessCheck;
   private readonly capacity: LoggedCapacity;
   private readonly sizes = new Map<Size, Amounts>();
 
   constructor(
     readonly state: ReplayState,
-    private readonly coverage: Coverage,
+    private readonly coverage: LogCoverage,
     private readonly onApp: (app: LoggedApp) => void,
   ) {
-    this.proof = new Proof(state.proof, coverage);
+    this.completeness = new CompletenessCheck(state.proof, coverage);
     this.capacity = new LoggedCapacity(state.capacity, coverage.main?.from ?? coverage.from);
   }
 
   add(event: LogEvent): void {
     const [time] = event;
-    const { proof, capacity, state } = this;
-    proof.reach(time);
+    const { completeness: proof, capacity, state } = this;
+    proof.advanceTo(time);
     if (time >= state.nextSweep) this.sweep(time);
     switch (event[1]) {
       case 'allocated':
@@ -75,9 +75,11 @@ export class Replay {
       case 'submitted':
         this.addSubmission(time, event[2]);
         break;
-      case 'accepted':
-        this.addAcceptance(time, event[3], event[4], event[5], event[2]);
+      case 'accepted': {
+        const [, , liveApps, app, user, queue] = event;
+        this.addAcceptance(time, app, user, queue, liveApps);
         break;
+      }
       case 'owned':
         this.trackOf(time, event[2], event[3]);
         break;
@@ -103,16 +105,16 @@ export class Replay {
     }
   }
 
-  /** Hands on the apps that are left. The state cannot be replayed further after this. */
+  /** Passes on the remaining apps. The replay cannot continue after this. */
   finish(): LogFacts {
-    const { state, proof, coverage } = this;
+    const { state, completeness: proof, coverage } = this;
     proof.finish();
-    this.capacity.reach(coverage.to);
+    this.capacity.advanceTo(coverage.to);
     let liveApps = 0;
     for (const track of state.tracks.values()) {
-      this.doubtEnd(track, coverage.to);
+      this.discardFalseEnd(track, coverage.to);
       if (!track.summary && !track.ending && !proof.breakAfter(track.lastLine)) liveApps++;
-      this.settle(track);
+      this.finalize(track);
     }
     const summariesEnd = Math.min(
       coverage.to,
@@ -121,7 +123,7 @@ export class Replay {
     );
     return {
       lives: proof.lives(),
-      doubts: [...state.proof.doubts, ...state.capacity.doubts, ...silentIds(state.settled, summariesEnd)],
+      doubts: [...state.proof.doubts, ...state.capacity.doubts, ...idsWithoutSummary(state.settled, summariesEnd)],
       capacity: state.capacity.steps,
       queuePaths: [...state.queuePaths].sort(),
       liveApps,
@@ -132,16 +134,16 @@ export class Replay {
   private trackOf(time: number, app: string, user: string): Track | undefined {
     const { tracks, settled } = this.state;
     let track = tracks.get(app);
-    if (!track && !isSettled(settled, app)) {
-      track = newTrack(app, time, this.proof.admitsStranger(time));
+    if (!track && !isFinalized(settled, app)) {
+      track = newTrack(app, time, this.completeness.mayHaveUnseenApps(time));
       tracks.set(app, track);
     }
     if (!track || (user !== '' && track.user !== '' && user !== track.user)) {
-      this.proof.refuse(time);
+      this.completeness.refuse(time);
       return undefined;
     }
     track.user ||= user;
-    this.proof.noteLine(track.lastLine, time);
+    this.completeness.noteLine(track.lastLine, time);
     track.lastLine = time;
     return track;
   }
@@ -149,7 +151,7 @@ export class Replay {
   private addSubmission(time: number, app: string): void {
     const track = this.trackOf(time, app, '');
     if (track) track.submitted ??= time;
-    this.proof.addSubmission(app);
+    this.completeness.addSubmission(app);
   }
 
   private addAcceptance(time: number, app: string, user: string, queue: string, liveApps: number): void {
@@ -158,14 +160,14 @@ export class Replay {
     track.isVouchedFor = true;
     noteQueue(track, queue);
     this.noteQueuePath(queue);
-    this.proof.noteApp(app);
-    if (!track.ending) this.proof.addAccepted(app, liveApps);
+    this.completeness.noteApp(app);
+    if (!track.ending) this.completeness.addAccepted(app, liveApps);
   }
 
   private addMove(time: number, app: string, queue: string): void {
     const track = this.trackOf(time, app, '');
     if (!track) return;
-    const last = track.stays.at(-1) as Stay;
+    const last = track.stays.at(-1) as QueueUsage;
     // The Capacity scheduler's line and the audit's tell of the same move.
     if (time - last.from > RELEASE_LAG_MS || (queue !== '' && last.queue !== '')) {
       track.stays.push({ from: time, queue: '', usage: new Map() });
@@ -175,19 +177,19 @@ export class Replay {
   }
 
   private addEnding(time: number, app: string, state: string): void {
-    this.proof.addEnding(app);
+    this.completeness.addEnding(app);
     const track = this.trackOf(time, app, '');
     if (track) track.ending = { time, state };
   }
 
   private addSummary(time: number, app: string, summary: AppSummary): void {
-    this.proof.noteApp(app);
-    if (isSettled(this.state.settled, app)) return;
+    this.completeness.noteApp(app);
+    if (isFinalized(this.state.settled, app)) return;
     const earlier = this.state.tracks.get(app);
     if (earlier?.summary) {
       if (earlier.summary.finished === summary.finished) return;
-      // Of two that differ one is false: the first, if the app went on after it.
-      this.proof.refuse(time);
+      // If two summaries differ, one is false. It is the first if the app continued after it.
+      this.completeness.refuse(time);
       if (earlier.lastLine <= earlier.summary.time + RELEASE_LAG_MS) return;
     }
     const track = this.trackOf(time, app, summary.user);
@@ -196,10 +198,10 @@ export class Replay {
 
   private addContainer([time, kind, app, id, sizeText, user, queue, created]: ContainerEvent): void {
     const isNodeRelease = kind === 'released' && user === '';
-    if (isNodeRelease && (this.state.tracks.get(app)?.letGo.delete(id) ?? isSettled(this.state.settled, app))) return;
+    if (isNodeRelease && (this.state.tracks.get(app)?.letGo.delete(id) ?? isFinalized(this.state.settled, app))) return;
     const size = this.amounts(sizeText);
     if (kind === 'allocated' && !this.capacity.couldHold(size)) {
-      this.proof.refuse(time);
+      this.completeness.refuse(time);
       return;
     }
     const track = this.trackOf(time, app, user);
@@ -208,12 +210,12 @@ export class Replay {
     const known = track.held.get(id);
     if (!known) addAmounts(track.allocated, size);
     track.mostVcores = Math.max(track.mostVcores, size[VCORES] ?? 0);
-    if (created !== undefined) this.proof.addRecoveredContainer();
+    if (created !== undefined) this.completeness.addRecoveredContainer();
     // A node reports containers until their master has heard of their end, so some were released before the restart.
     const wasReleased =
       created !== undefined &&
       !known &&
-      (this.proof.showsContainersAt(created) || track.orphans.some(({ container }) => container === id));
+      (this.completeness.showsContainersAt(created) || track.orphans.some(({ container }) => container === id));
     if (wasReleased && kind === 'gone') return;
 
     if (kind === 'allocated' || kind === 'recovered') {
@@ -236,7 +238,7 @@ export class Replay {
     track.letGo.add(id);
   }
 
-  /** No line tells when a container was resized. The counters make up the rest, if it grew. */
+  /** No line says when a container was resized, so the smaller size is billed. The counters supply any growth. */
   private smallerSize(track: Track, first: Amounts, last: Amounts): Amounts {
     const size: Amounts = {};
     for (const resource in { ...first, ...last }) {
@@ -249,40 +251,40 @@ export class Replay {
   private sweep(time: number): void {
     this.state.nextSweep = time - (time % SWEEP_INTERVAL_MS) + SWEEP_INTERVAL_MS;
     for (const track of this.state.tracks.values()) {
-      this.doubtEnd(track, time);
+      this.discardFalseEnd(track, time);
       const end = track.summary?.time ?? track.ending?.time;
       if (end === undefined) continue;
       const isTidy = track.held.size === 0 && track.orphans.length === 0;
       const wait = track.summary && track.held.size === 0 ? MINUTE_MS : LONGEST_ENDING_MS;
-      if (time > end + wait && (isTidy || !this.proof.hasPendingGaps)) this.settle(track);
+      if (time > end + wait && (isTidy || !this.completeness.hasPendingGaps)) this.finalize(track);
     }
   }
 
-  /** An app whose master runs on, with no break in the log to hide its release, has not ended whatever a line says. */
-  private doubtEnd(track: Track, now: number): void {
+  /** Discards an app's end if its master keeps running, unless a break in the log could have hidden the release. */
+  private discardFalseEnd(track: Track, now: number): void {
     const end = track.summary?.time ?? track.ending?.time;
     const master = track.held.get(track.master ?? '');
     if (end === undefined || !master || now <= end + LONGEST_ENDING_MS) return;
     const { containers } = this.coverage;
     const isWatched =
       containers && containers.to >= now && overlapping(containers.gaps, { from: master.seen, to: now }).length === 0;
-    if (!isWatched || this.proof.breakAfter(master.seen)) return;
-    this.proof.refuse(end);
+    if (!isWatched || this.completeness.breakAfter(master.seen)) return;
+    this.completeness.refuse(end);
     track.summary = undefined;
     track.ending = undefined;
   }
 
-  private settle(track: Track): void {
+  private finalize(track: Track): void {
     const { tracks, settled } = this.state;
     const { from, main, containers } = this.coverage;
     tracks.delete(track.id);
-    const app = settleApp(track, this.proof, this.capacity);
+    const app = finalizeApp(track, this.completeness, this.capacity);
     if (!app) return;
-    this.proof.noteSettled(track.id);
+    this.completeness.noteFinalized(track.id);
     const { started } = app.record;
     const hasSummaryAlone =
       started >= from && started < Math.min(main?.from ?? started + 1, containers?.from ?? started + 1);
-    markSettled(settled, track.id, hasSummaryAlone ? started : undefined);
+    markFinalized(settled, track.id, hasSummaryAlone ? started : undefined);
     this.onApp(app);
   }
 

@@ -24,7 +24,7 @@ export function within(spans: readonly Span[], bounds: Span): Span[] {
     .map(({ from, to }) => ({ from: Math.max(from, bounds.from), to: Math.min(to, bounds.to) }));
 }
 
-/** In order, with those that touch, or lie no more than `slack` apart, made one. */
+/** Sorts the spans, and merges those that touch or are at most `slack` apart. */
 export function merged(spans: readonly Span[], slack = 0): Span[] {
   const result: Span[] = [];
   for (const { from, to } of spans.toSorted((a, b) => a.from - b.from)) {
@@ -46,7 +46,9 @@ export function outside(spans: readonly Span[], bounds: Span): Span[] {
   return from < bounds.to ? [...rest, { from, to: bounds.to }] : rest;
 }
 
-/** Of spans that are in order and apart, those that overlap another. A year of hourly files has thousands of gaps. */
+/**
+ * Finds by binary search the sorted, disjoint spans that overlap another. A year of hourly files has thousands of gaps.
+ */
 export function overlapping<Each extends Span>(spans: readonly Each[], { from, to }: Span): Each[] {
   const first = countWhile(spans, (span) => span.to <= from);
   return spans.slice(

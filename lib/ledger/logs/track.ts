@@ -5,7 +5,7 @@ import { QUARTER_MS } from './history.js';
 import { NEVER, type Span } from './spans.js';
 
 /** An app's time in one queue. */
-export interface Stay {
+export interface QueueUsage {
   from: number;
   /** Empty until a line names it. */
   queue: string;
@@ -21,23 +21,27 @@ export interface Container {
   size: Amounts;
 }
 
-/** An app while its lines are replayed. Plain data, so that a replay can be stored and go on later. */
+/** An app's state during a replay. It is plain data that is stored in checkpoints, with the names of its fields. */
 export interface Track {
   id: string;
   user: string;
   firstLine: number;
   lastLine: number;
-  /** The main log shows its submission or recovery, or could not have. */
+  /** The app is credible: the main log shows its submission or recovery, or has a gap that could hide it. */
   isVouchedFor: boolean;
   submitted: number | undefined;
   launched: number | undefined;
-  stays: Stay[];
+  stays: QueueUsage[];
   held: Map<string, Container>;
-  /** Ended by a line with no size, and still to be named by their node's line. */
+  /**
+   * Containers that were released by a line without a size. Their node's line is still to come, and will be ignored.
+   */
   letGo: Set<string>;
   /** Its first container, which is its master. */
   master: string | undefined;
-  /** Released with no allocation in the log. Where they began is settled once the log's holes are known. */
+  /**
+   * Containers that were released with no allocation in the log. Their start is decided once the log's holes are known.
+   */
   orphans: { container: string; to: number; size: Amounts }[];
   /** The sum of its containers' sizes: how far a second's error in each would move its total. */
   allocated: Amounts;
@@ -77,11 +81,11 @@ export function newTrack(id: string, time: number, isVouchedFor: boolean): Track
 /** Bills a size for a stretch of time, to the queues that the app was in. */
 export function accrue({ stays }: Track, span: Span, size: Amounts): void {
   for (let index = 0; index < stays.length; index++) {
-    const stay = stays[index] as Stay;
-    const [from, to] = [Math.max(span.from, stay.from), Math.min(span.to, stays[index + 1]?.from ?? NEVER)];
+    const period = stays[index] as QueueUsage;
+    const [from, to] = [Math.max(span.from, period.from), Math.min(span.to, stays[index + 1]?.from ?? NEVER)];
     if (to <= from) continue;
     for (const resource in size) {
-      const quarters = entryOf(stay.usage, resource, () => new Map());
+      const quarters = entryOf(period.usage, resource, () => new Map());
       for (let quarter = Math.floor(from / QUARTER_MS); quarter * QUARTER_MS < to; quarter++) {
         const length = Math.min(to, (quarter + 1) * QUARTER_MS) - Math.max(from, quarter * QUARTER_MS);
         quarters.set(quarter, (quarters.get(quarter) ?? 0) + (size[resource] as number) * length);
@@ -99,15 +103,15 @@ export function release(track: Track, container: string, to: number, size: Amoun
 
 /** The Fair scheduler logs a move without its target, which the next line that has a queue then supplies. */
 export function noteQueue({ stays }: Track, queue: string): void {
-  const stay = stays.at(-1) as Stay;
-  if (stay.queue !== '' || queue === '') return;
+  const period = stays.at(-1) as QueueUsage;
+  if (period.queue !== '' || queue === '') return;
   const before = stays.at(-2)?.queue;
-  stay.queue = before?.endsWith(`.${queue}`) ? before : queue;
+  period.queue = before?.endsWith(`.${queue}`) ? before : queue;
 }
 
-/** The summary has the last word: an old Fair scheduler accepts an app under the queue that it asked for, not the one it got. */
+/** The summary's queue wins, because an old Fair scheduler logs the queue that an app asked for, not the one it got. */
 export function noteLastQueue(track: Track, queue: string): void {
-  const stay = track.stays.at(-1) as Stay;
-  if (!stay.queue.endsWith(`.${queue}`)) stay.queue = '';
+  const period = track.stays.at(-1) as QueueUsage;
+  if (!period.queue.endsWith(`.${queue}`)) period.queue = '';
   noteQueue(track, queue);
 }

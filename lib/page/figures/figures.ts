@@ -2,7 +2,7 @@ import type { Period } from '../../analysis/periods.js';
 import type { Finding } from '../../analysis/savings/finding.js';
 import { UNKNOWN } from '../../analysis/usage.js';
 import { compare, groupBy } from '../../base/collections.js';
-import type { Standing } from '../../chargeback/budget/standing.js';
+import type { BudgetStatus } from '../../chargeback/budget/status.js';
 import { describeGaps, type Gap, groupIn } from '../../clusters/gaps.js';
 import { RESERVED_TEAMS } from '../../settings/chargeback.js';
 import type { Group, Team } from './breakdown.js';
@@ -40,7 +40,7 @@ export interface Gathered {
   movers: Movers;
   savings: Findings;
   /** For the month of the last day, on all clusters. */
-  budgets: Standing[];
+  budgets: BudgetStatus[];
   ofClusters: ClusterFigures;
 }
 

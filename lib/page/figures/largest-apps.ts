@@ -52,14 +52,14 @@ export function keepLargestApp(
 }
 
 /** A row of `app_cost`, with the index of its date. */
-export interface AppCharge {
+export interface AppDayCost {
   day: number;
   currency: string;
   cost: bigint;
 }
 
 /** Gives an app that spans days its whole cost, also for the days on which another app of its job was larger. */
-export function completeApp(app: AppDays, charges: readonly AppCharge[]): void {
+export function completeApp(app: AppDays, charges: readonly AppDayCost[]): void {
   app.cost = {};
   for (const { day, currency, cost } of charges) {
     addMoney(app.cost, currency, Number(cost));

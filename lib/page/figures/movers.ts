@@ -10,7 +10,7 @@ const WEEK = 7;
 const MOST_WEEKS = 4;
 
 /** One person's job, in cents, or in MB-seconds where there is no price. */
-export interface Move {
+export interface Mover {
   team: string;
   user: string;
   job: string;
@@ -25,7 +25,7 @@ export interface Movers {
   before: Period;
   /** The currencies in which `before` is not the plain sum of its period. */
   scaled: string[];
-  moves: Move[];
+  moves: Mover[];
 }
 
 /** The end of a range, in whole weeks. Unless the range is under two weeks, the period before lies inside it too. */
@@ -58,7 +58,7 @@ export class MoverTally {
     const sections = this.ranking.result();
     const moves = sections.flatMap(({ currency, lines }) => {
       const measure = currency === UNPRICED ? 'memorySeconds' : 'cost';
-      return lines.flatMap((line): Move | [] => {
+      return lines.flatMap((line): Mover | [] => {
         const [team = '', user = '', job = ''] = line.names;
         if (!line.comparable || this.leftovers.has(user)) return [];
         return {

@@ -46,7 +46,7 @@ function plus(known: number | undefined, more: number | undefined): number | und
   return more === undefined ? known : (known ?? 0) + more;
 }
 
-export class QueueTally {
+export class QueueFiguresTally {
   private readonly queues = new Map<string, QueueFigures>();
   private readonly limits = new Map<string, LimitFigures>();
 

@@ -28,13 +28,13 @@ export const STATUSES = [
   'complete',
   'empty',
 ] as const;
-export type Status = (typeof STATUSES)[number];
+export type ShownStatus = (typeof STATUSES)[number];
 
 /** What is known of one date, over all clusters. */
 export interface DateStatus {
   date: string;
   /** Of its usage. */
-  status: Status;
+  status: ShownStatus;
   kinds: Gap['kind'][];
   /** Whether its figures are only lower bounds. One of 0 then says nothing. */
   lacksUse: boolean;
@@ -42,7 +42,7 @@ export interface DateStatus {
 }
 
 interface Effect {
-  status?: Status;
+  status?: ShownStatus;
   lacksUse?: boolean;
   lacksCost?: boolean;
 }

@@ -1,4 +1,4 @@
-import { budgetNotes, budgetTable, hasReached, percentOf, type Standing } from '../../chargeback/budget/standing.js';
+import { type BudgetStatus, budgetNotes, budgetTable, hasReached, percentOf } from '../../chargeback/budget/status.js';
 import type { PageFigures } from '../figures/figures.js';
 import { monthName } from '../format.js';
 import { type Content, html, section } from '../html.js';
@@ -12,11 +12,11 @@ export function budgetsSection({ budgets }: PageFigures): Content {
   if (!first) return false;
   const [headings = [], ...rows] = budgetTable(budgets);
   const cellsOf = new Map(budgets.map((standing, index) => [standing, rows[index] ?? []]));
-  const isOver = (standing: Standing): boolean =>
+  const isOver = (standing: BudgetStatus): boolean =>
     hasReached(standing, 'reached_100') || hasReached(standing, 'forecast_over');
-  const columns = headings.map((heading, column): PageColumn<Standing> => {
+  const columns = headings.map((heading, column): PageColumn<BudgetStatus> => {
     const isLast = column === headings.length - 1;
-    const cell = (standing: Standing): Content => {
+    const cell = (standing: BudgetStatus): Content => {
       const text = cellsOf.get(standing)?.[column] ?? '';
       if (isLast && isOver(standing)) return html`<b class="over">${text}</b>`;
       if (column !== USED_COLUMN || standing.spent === undefined) return text;

@@ -3,14 +3,14 @@ import { counted } from '../../base/words.js';
 import type { Gap } from '../../clusters/gaps.js';
 import { commandFor } from '../commands.js';
 import type { PageFigures } from '../figures/figures.js';
-import { type DateStatus, STATUSES, type Status } from '../figures/statuses.js';
+import { type DateStatus, type ShownStatus, STATUSES } from '../figures/statuses.js';
 import { amount, atLeast, dateRange, longDate, money, monthName, shortDate, use } from '../format.js';
 import { type Content, type Html, html, section } from '../html.js';
 import { headingIn } from '../sums-columns.js';
 import { type PageColumn, table, twoLines } from '../table.js';
 
 /** The mark tells them apart in grey print. */
-const LEGEND: Record<Status, { mark: string; meaning: string }> = {
+const LEGEND: Record<ShownStatus, { mark: string; meaning: string }> = {
   missing: { mark: '×', meaning: 'no report' },
   partial: { mark: '!', meaning: 'apps are missing' },
   doubtful: { mark: '?', meaning: 'to be written again, or counted twice' },

@@ -2,7 +2,7 @@ import { counted } from '../../base/words.js';
 import type { Gap } from '../../clusters/gaps.js';
 import { isRealTeam, type PageFigures } from '../figures/figures.js';
 import { type Resource, sumMoney } from '../figures/sums.js';
-import { amount, atLeast, money, share, UNITS, UNKNOWN, use } from '../format.js';
+import { amount, atLeast, money, share, UNITS, UNKNOWN_MARK, use } from '../format.js';
 import { type Content, type Html, html } from '../html.js';
 import { headingIn } from '../sums-columns.js';
 
@@ -35,7 +35,7 @@ function warnings({ statuses, notes, clusters, lacksUse, lacksCost, currencies }
   if (lines.length + notes.length === 0) return false;
   const lead =
     lacksUse || (lacksCost && currencies.length > 0)
-      ? html`<b>Not the whole picture.</b> Any figure that takes in these days may be too low. A dash (${UNKNOWN}) is not known, and is not zero.`
+      ? html`<b>Not the whole picture.</b> Any figure that takes in these days may be too low. A dash (${UNKNOWN_MARK}) is not known, and is not zero.`
       : html`<b>Before you rely on these figures.</b>`;
   return html`<aside class="warning"><p>${lead}${clusters.length > 1 && ' A day is counted if any cluster is concerned.'} <a href="#days">See the days.</a></p>
 <ul>${lines}${notes.slice(0, MOST_NOTES).map((note) => html`<li>${note}</li>`)}${notes.length > MOST_NOTES && html`<li><a href="#gaps">${counted(notes.length - MOST_NOTES, 'more note')}</a></li>`}</ul></aside>`;

@@ -1,6 +1,6 @@
 import { HOURS_A_DAY, type HourLoad } from '../figures/capacity.js';
 import type { PageFigures } from '../figures/figures.js';
-import { compact, inUnits, share, UNKNOWN, use, WEEKDAYS } from '../format.js';
+import { compact, inUnits, share, UNKNOWN_MARK, use, WEEKDAYS } from '../format.js';
 import { type Content, type Html, html, section } from '../html.js';
 
 const TITLE = 'When it is busy';
@@ -27,7 +27,7 @@ export function heatMapSection({ ofClusters, timeZones, clusters }: PageFigures)
   const cell = (weekday: number, hour: number): Html => {
     const load = byHour.get(weekday * HOURS_A_DAY + hour);
     const when = `${WEEKDAYS[weekday]} ${HOURS[hour]}:00`;
-    if (!load) return html`<td class="lacking" title="${when}: not measured">${UNKNOWN}</td>`;
+    if (!load) return html`<td class="lacking" title="${when}: not measured">${UNKNOWN_MARK}</td>`;
     const heat = Math.min(1, (loadOf(load) - quietest) / (busiest - quietest));
     const mean = `${use('memory', load.used / load.hours)} GB${isOne ? '' : ' a cluster'} on average`;
     return html`<td${heat > 0.7 && html` class="hot"`} style="--heat:${Math.round(8 + 92 * heat)}%" title="${when}: ${share(load.used, load.offered)}, ${mean}">${brief(loadOf(load))}</td>`;

@@ -3,7 +3,7 @@ import { compare, groupBy, total } from '../../base/collections.js';
 import { counted } from '../../base/words.js';
 import { commandFor } from '../commands.js';
 import type { PageFigures } from '../figures/figures.js';
-import type { Move } from '../figures/movers.js';
+import type { Mover } from '../figures/movers.js';
 import { dateRange, money, share, use } from '../format.js';
 import { type Content, html, section } from '../html.js';
 import { table, twoLines, withBar } from '../table.js';
@@ -12,20 +12,20 @@ const MOST_MOVERS = 8;
 const LIKE_DAYS =
   ' Not all days are whole, so "Like days" scales the whole days before to the later ones, weekday by weekday. Other days add no change.';
 
-const changeOf = ({ before, now }: Move): number => now - before;
+const changeOf = ({ before, now }: Mover): number => now - before;
 
-function signOf(move: Move): string {
+function signOf(move: Mover): string {
   if (changeOf(move) === 0) return '';
   return changeOf(move) > 0 ? '+' : '−';
 }
 
-function moversTable(moves: readonly Move[], currency: string, isScaled: boolean): Content {
+function moversTable(moves: readonly Mover[], currency: string, isScaled: boolean): Content {
   const movers = moves
     .filter((move) => changeOf(move) !== 0)
     .sort((a, b) => Math.abs(changeOf(b)) - Math.abs(changeOf(a)) || compare(a.job, b.job))
     .slice(0, MOST_MOVERS);
   if (movers.length === 0) return false;
-  const summed = (job: string, some: readonly Move[]): Move => {
+  const summed = (job: string, some: readonly Mover[]): Mover => {
     const [before, now] = [total(some.map((move) => move.before)), total(some.map((move) => move.now))];
     return { job, team: '', user: '', currency, before, now };
   };
@@ -33,9 +33,9 @@ function moversTable(moves: readonly Move[], currency: string, isScaled: boolean
   const others = rest.length > 0 ? [summed(counted(rest.length, 'other job'), rest)] : [];
   const unit = currency === UNPRICED ? ', GB-hours' : '';
   const figure = (value: number): string => (currency === UNPRICED ? use('memory', value) : money(value, currency));
-  const change = (move: Move): string => signOf(move) + figure(Math.abs(changeOf(move)));
-  const largest = Math.abs(changeOf(movers[0] as Move));
-  return table<Move>(
+  const change = (move: Mover): string => signOf(move) + figure(Math.abs(changeOf(move)));
+  const largest = Math.abs(changeOf(movers[0] as Mover));
+  return table<Mover>(
     movers,
     [
       { heading: 'Job', isText: true, cell: ({ job, user, team }) => twoLines(job, team && `${user}, ${team}`) },

@@ -1,12 +1,12 @@
 import { total } from '../../base/collections.js';
 import { counted, duration } from '../../base/words.js';
-import { holdSentences } from '../../queues/explain/limits.js';
+import { atLimitSentences } from '../../queues/explain/limits.js';
 import { pressureOn } from '../../queues/explain/queue.js';
 import { paragraph } from '../../queues/explain/words.js';
 import { command, commandFor } from '../commands.js';
 import type { PageFigures } from '../figures/figures.js';
 import type { LimitFigures, QueueFigures } from '../figures/queues.js';
-import { amount, longDate, share, UNKNOWN, use } from '../format.js';
+import { amount, longDate, share, UNKNOWN_MARK, use } from '../format.js';
 import { type Content, html, section } from '../html.js';
 import { table, twoLines } from '../table.js';
 
@@ -17,7 +17,7 @@ const MOST_LIMITS = 200;
 type LongestWait = NonNullable<QueueFigures['longestWait']>;
 
 function known(value: number | undefined, words: (value: number) => string): string {
-  return value === undefined ? UNKNOWN : words(value);
+  return value === undefined ? UNKNOWN_MARK : words(value);
 }
 
 function timeOf(seconds: number | undefined): string {
@@ -49,7 +49,7 @@ export function queuesSection(figures: PageFigures): Content {
         heading: 'Who held the capacity meanwhile',
         isText: true,
         cell: ({ borrowers, starvedSeconds }) =>
-          starvedSeconds === undefined ? UNKNOWN : [...borrowers].sort((a, b) => b[1] - a[1])[0]?.[0],
+          starvedSeconds === undefined ? UNKNOWN_MARK : [...borrowers].sort((a, b) => b[1] - a[1])[0]?.[0],
       },
       {
         heading: 'Containers preempted',
@@ -72,7 +72,7 @@ export function queuesSection(figures: PageFigures): Content {
 /** In the words of `explain`. */
 function causeOf({ row, limits }: LongestWait): string {
   const limit = limits.find(({ bound_by }) => bound_by);
-  const causes = [...pressureOn(row), ...(limit ? paragraph(...holdSentences(limit)) : [])];
+  const causes = [...pressureOn(row), ...(limit ? paragraph(...atLimitSentences(limit)) : [])];
   if (causes.length > 0) return causes.join(' ');
   return row.observed_seconds
     ? 'No poll saw the queue short of capacity or at a limit that day.'

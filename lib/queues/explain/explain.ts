@@ -78,7 +78,7 @@ export async function explain(
   return { paragraphs, memorySeconds: userDay ? total(userDay.used.values()) : (queue?.used_MB_seconds ?? 0) };
 }
 
-/** Tells a wait in the queue from slow nodes and slow application masters. */
+/** These delays distinguish a wait in the queue from slow nodes and slow application masters. */
 function amDelays(summary: StoredSummary): string[] {
   const delays = AM_DELAYS.flatMap((delay) => {
     const ms = figure(summary, `am_${delay}_delay_sampled_mean_ms`);

@@ -8,13 +8,13 @@ const MOST_TOLD = 3;
 /** With less of the cluster idle than this, a higher limit gives a user little more. */
 const NEARLY_FULL_PERCENT = 5;
 
-/** Tells of the rows of `user_limits` with the longest time at a limit. */
+/** Explains the rows of `user_limits` with the longest time at a limit. */
 export async function explainLimits(log: PollLog, rows: readonly StoredLimit[], changes: Changes): Promise<string[]> {
   const held = rows.filter((row) => row.bound_by);
   const hasChanges = Object.keys(changes).length > 0;
   const paragraphs: string[] = [];
   for (const row of held.slice(0, MOST_TOLD)) {
-    paragraphs.push(...paragraph(...holdSentences(row), !hasChanges && advice(row)));
+    paragraphs.push(...paragraph(...atLimitSentences(row), !hasChanges && advice(row)));
     if (hasChanges) paragraphs.push(...(await whatIf(log, row, changes)));
   }
   const untold = held.length - MOST_TOLD;
@@ -26,7 +26,7 @@ export async function explainLimits(log: PollLog, rows: readonly StoredLimit[], 
   );
 }
 
-export function holdSentences(row: StoredLimit): (string | false)[] {
+export function atLimitSentences(row: StoredLimit): (string | false)[] {
   const [byFactor, byPercent] = [figure(row, 'at_factor_seconds'), figure(row, 'at_minimum_percent_seconds')];
   const isFactor = row.bound_by === FACTOR;
   const [seconds, otherSeconds] = isFactor ? [byFactor, byPercent] : [byPercent, byFactor];

@@ -100,7 +100,7 @@ export function explainApps(
   return paragraph(
     apps > 0 && `${user} had ${counted(apps, 'app')} in ${list(byUse(used))}, and used ${gigabyteHours(total)}.`,
     accounts.size > 0 &&
-      `That takes in what ${list([...accounts.keys()])} ran for ${user}. YARN's user limit counts all of such an account's apps as one user's.`,
+      `That includes what ${list([...accounts.keys()])} ran for ${user}. YARN's user limit counts all of such an account's apps as one user's.`,
     waits && waitsSentence(waitsMs.length, waits),
     slowest &&
       `That was ${slowest.application_id}, submitted to ${slowest.queue} at ${slowest.started_time.slice(0, 16).replace('T', ' ')}.`,
@@ -108,7 +108,7 @@ export function explainApps(
   );
 }
 
-/** What befell the user's containers and queues. */
+/** Explains what happened to the user's containers and queues. */
 export function explainSurroundings(
   { user, used, longestWait, preempted }: UserDay,
   queues: readonly StoredQueue[],

@@ -12,8 +12,8 @@ import {
 import { excess, plus } from '../../ledger/vectors.js';
 import type { PollLog } from '../../store/poll-log.js';
 import { storedText } from '../../tables/csv.js';
-import { settledLimit } from '../user-limit.js';
-import { type Hold, userStates } from '../user-states.js';
+import { steadyStateLimit } from '../user-limit.js';
+import { type UserAtLimit, userStates } from '../user-states.js';
 import { list, paragraph, type StoredLimit, size } from './words.js';
 
 export type Changes = Partial<UserLimitSettings>;
@@ -43,27 +43,27 @@ export function parseChanges(texts: readonly string[]): Changes {
 /** What the limit in a row of `user_limits` would have been under other settings, from the poll that saw it. */
 export async function whatIf(log: PollLog, row: StoredLimit, changes: Changes): Promise<string[]> {
   const seenAt = row.limit_seen_at ?? '';
-  const hold = await findHold(log, row, Date.parse(seenAt));
-  if (!hold) return [`The poll of ${seenAt} cannot be read, so the limit under other settings is unknown.`];
+  const atLimit = await findUserAtLimit(log, row, Date.parse(seenAt));
+  if (!atLimit) return [`The poll of ${seenAt} cannot be read, so the limit under other settings is unknown.`];
 
-  const { scale, root, size: whole } = hold.partition;
+  const { scale, root, size: whole } = atLimit.partition;
   const words = (amount: Vector): string =>
-    size(amount[MEMORY_INDEX] ?? 0, hold.dominant ? amount[VCORES_INDEX] : undefined);
-  const { amount, boundBy } = settledLimit({ ...hold.inputs, ...changes }, hold.user.used);
+    size(amount[MEMORY_INDEX] ?? 0, atLimit.dominant ? amount[VCORES_INDEX] : undefined);
+  const { amount, boundBy } = steadyStateLimit({ ...atLimit.inputs, ...changes }, atLimit.user.used);
   const settings = list([
     ...(changes.factor === undefined ? [] : [`${FACTOR} = ${changes.factor}`]),
     ...(changes.minimumPercent === undefined ? [] : [`${MINIMUM_PERCENT} = ${changes.minimumPercent}`]),
   ]);
   const opening = `With ${settings}, the limit of ${row.user} in ${row.queue} at ${seenAt.slice(11, 16)} would`;
   const cause = `set by ${boundBy ?? "the queue's maximum-capacity"}`;
-  if (scale.compare(amount, hold.limit) === 0) return [`${opening} still have been ${words(amount)}, ${cause}.`];
+  if (scale.compare(amount, atLimit.limit) === 0) return [`${opening} still have been ${words(amount)}, ${cause}.`];
 
-  const gain = scale.share(amount) - scale.share(hold.user.used);
+  const gain = scale.share(amount) - scale.share(atLimit.user.used);
   const free = (ceiling: Vector, used: Vector): number => Math.max(0, scale.share(ceiling) - scale.share(used));
-  const [roomInQueue, roomInCluster] = [free(hold.inputs.ceiling, hold.node.used), free(whole, root.used)];
-  const reach = plus(hold.user.used, excess(hold.inputs.ceiling, hold.node.used));
+  const [roomInQueue, roomInCluster] = [free(atLimit.inputs.ceiling, atLimit.node.used), free(whole, root.used)];
+  const reach = plus(atLimit.user.used, excess(atLimit.inputs.ceiling, atLimit.node.used));
   return paragraph(
-    `${opening} have been ${words(amount)} instead of ${words(hold.limit)}, ${cause}.`,
+    `${opening} have been ${words(amount)} instead of ${words(atLimit.limit)}, ${cause}.`,
     gain > roomInQueue &&
       roomInQueue < roomInCluster &&
       boundBy &&
@@ -75,7 +75,7 @@ export async function whatIf(log: PollLog, row: StoredLimit, changes: Changes): 
   );
 }
 
-async function findHold(log: PollLog, row: StoredLimit, second: number): Promise<Hold | undefined> {
+async function findUserAtLimit(log: PollLog, row: StoredLimit, second: number): Promise<UserAtLimit | undefined> {
   const refs = await log.span(second, second, (ref) => ref.time >= second + 1000);
   for (const ref of refs.filter(({ time }) => time >= second && time < second + 1000)) {
     const poll = await log.read(ref);
@@ -87,10 +87,10 @@ async function findHold(log: PollLog, row: StoredLimit, second: number): Promise
       for (const app of apps) if (!hasEnded(app)) live.push({ app, queue: paths.queueOf(app).path });
     }
     const states = userStates(poll.header.scheduler, live);
-    const hold = states.find(
+    const atLimit = states.find(
       ({ user, queue }) => storedText(user) === row.user && storedText(queue) === row.queue,
-    )?.hold;
-    if (hold) return hold;
+    )?.atLimit;
+    if (atLimit) return atLimit;
   }
   return undefined;
 }

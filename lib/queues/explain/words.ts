@@ -9,7 +9,7 @@ export type StoredLimit = StoredRow<typeof userLimitsTable>;
 
 export type NumberColumn<Row> = { [Name in keyof Row]: Row[Name] extends number | undefined ? Name : never }[keyof Row];
 
-/** An empty cell is NaN, which is not above anything, so nothing is said of it. */
+/** An empty cell becomes NaN, which fails every comparison, so no sentence mentions it. */
 export function figure<Row>(row: Row | undefined, column: NumberColumn<Row>): number {
   return (row?.[column] as number | undefined) ?? Number.NaN;
 }

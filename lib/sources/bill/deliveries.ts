@@ -19,7 +19,7 @@ const manifestSchema = z.object({
 /** What a manifest says of its delivery. */
 export interface Contents {
   files: BillFile[];
-  /** Only CUR 2.0 gives it. */
+  /** The number of rows, which only CUR 2.0 gives. */
   rows: number | undefined;
 }
 

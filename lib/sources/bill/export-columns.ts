@@ -3,9 +3,9 @@ import { UserError } from '../../base/errors.js';
 import { parseJson } from '../../base/json.js';
 import { detached } from '../../tables/reader.js';
 
-export type Cell = (place: number) => unknown;
+export type CellReader = (place: number) => unknown;
 
-/** As CUR 2.0 names them. The legacy report's names have the same letters. */
+/** The columns as CUR 2.0 names them. The legacy report's names differ only in case and punctuation. */
 const NEEDED = {
   start: 'line_item_usage_start_date',
   end: 'line_item_usage_end_date',
@@ -29,7 +29,7 @@ const OPTIONAL = {
   tags: 'tags',
 } as const;
 const NAMES = { ...NEEDED, ...OPTIONAL };
-export type Field = keyof typeof NAMES;
+export type BillField = keyof typeof NAMES;
 
 /** A user's own tag of that name has `user` before it, and does not count. */
 const CLUSTER_TAG = /^(resourcetags)?awselasticmapreducejobflowid$/;
@@ -39,45 +39,45 @@ function lettersOf(name: string): string {
   return name.toLowerCase().replace(/[^a-z]/g, '');
 }
 
-/** Reads the cells of one file of an export, whichever kind it is. It shows one row at a time. */
+/** Reads the cells of one export file, in either format. It points at one row at a time. */
 export class ExportColumns {
   /** The file's own names of the columns that are read. */
   readonly wanted: string[] = [];
-  private readonly places = new Map<Field, number>();
+  private readonly places = new Map<BillField, number>();
   private readonly times = new Map<string, number>();
   private readonly isClusterTag = new Map<string, boolean>();
-  private cell: Cell = () => undefined;
+  private cell: CellReader = () => undefined;
 
   constructor(
     readonly address: string,
     names: readonly string[],
   ) {
     const byLetters = new Map(names.map((name) => [lettersOf(name), name]));
-    for (const [field, name] of Object.entries(NAMES) as [Field, string][]) {
+    for (const [field, name] of Object.entries(NAMES) as [BillField, string][]) {
       const own = byLetters.get(lettersOf(name));
       // Both maps hold the resource's tags, and they are the slowest columns to read.
       if (own && !(field === 'tags' && this.has('resourceTags'))) this.places.set(field, this.wanted.push(own) - 1);
     }
-    const missing = Object.entries(NEEDED).filter(([field]) => !this.has(field as Field));
+    const missing = Object.entries(NEEDED).filter(([field]) => !this.has(field as BillField));
     if (missing.length === 0) return;
-    throw this.lacks(...missing.map(([field]) => field as Field));
+    throw this.lacks(...missing.map(([field]) => field as BillField));
   }
 
-  at(cell: Cell): this {
+  at(cell: CellReader): this {
     this.cell = cell;
     return this;
   }
 
-  has(field: Field): boolean {
+  has(field: BillField): boolean {
     return this.places.has(field);
   }
 
-  text(field: Field): string {
+  text(field: BillField): string {
     return String(this.value(field) ?? '');
   }
 
   /** In milliseconds. An export's times are in UTC, whether or not they say so. */
-  time(field: Field): number {
+  time(field: BillField): number {
     const value = this.value(field);
     if (typeof value === 'number') return value;
     const text = String(value ?? '');
@@ -91,14 +91,14 @@ export class ExportColumns {
   }
 
   /** Undefined if the cell is empty, or the file has no such column. */
-  amount(field: Field): number | undefined {
+  amount(field: BillField): number | undefined {
     const value = this.value(field) ?? '';
     if (value === '') return undefined;
     if (Number.isFinite(Number(value))) return Number(value);
     throw this.refusal(`has ${JSON.stringify(String(value))} as ${NAMES[field]}, which is no amount`);
   }
 
-  neededAmount(field: Field): number {
+  neededAmount(field: BillField): number {
     const amount = this.amount(field);
     if (amount !== undefined) return amount;
     throw this.has(field) ? this.refusal(`has a row of a cluster with no value in ${NAMES[field]}`) : this.lacks(field);
@@ -120,7 +120,7 @@ export class ExportColumns {
     return undefined;
   }
 
-  lacks(...fields: Field[]): UserError {
+  lacks(...fields: BillField[]): UserError {
     return this.refusal(
       `lacks the column ${fields.map((field) => NAMES[field]).join(', ')}. ` +
         'It must be a CUR 2.0 or legacy export with resource ids and all its columns',
@@ -131,7 +131,7 @@ export class ExportColumns {
     return new UserError(`${this.address} ${problem}.`);
   }
 
-  private value(field: Field): unknown {
+  private value(field: BillField): unknown {
     const place = this.places.get(field);
     return place === undefined ? undefined : this.cell(place);
   }

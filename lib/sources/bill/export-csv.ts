@@ -21,7 +21,7 @@ export async function readExportCsv(file: BillFile, reader: RowReader): Promise<
       rows.addRow((place) => cells[places[place] as number]);
     };
   };
-  /** Gives back the row that has only begun. */
+  /** Parses the complete rows, and returns the text of the incomplete last one. */
   const take = (text: string, isEnd: boolean): string => {
     const { data, errors, meta } = new papa.Parser({ delimiter: ',', newline: '\n' }).parse(text, 0, !isEnd);
     const rest = text.slice(meta.cursor);

@@ -6,9 +6,9 @@ import { isS3 } from '../../store/open.js';
 
 /** One version of a file of a bill. Reading it fails once the file has been replaced. */
 export interface BillFile {
-  /** Below the bill's folder, with `/`. */
+  /** Its path below the bill's folder, with `/` as the separator. */
   path: string;
-  /** Its whole path or `s3://` address, for people. */
+  /** Its full path or `s3://` address, for messages. */
   address: string;
   size: number;
   modified: number;
@@ -18,7 +18,7 @@ export interface BillFile {
   stream(): AsyncIterable<Uint8Array>;
 }
 
-/** It mends itself when the delivery is done. `since` is when the newest of its files was written. */
+/** This error goes away when the delivery is finished. `since` is when its newest file was written. */
 export class MidDeliveryError extends UserError {
   constructor(
     problem: string,

@@ -2,8 +2,8 @@ import { DAY_MS, HOUR_MS } from '../../base/calendar.js';
 import { UserError } from '../../base/errors.js';
 import { nextMonth } from '../../base/month.js';
 import { detached } from '../../tables/reader.js';
-import { HAS_FEE, HAS_INSTANCES, type MonthBill, NO_CLUSTER, utcMonth } from './digest.js';
-import { type Cell, ExportColumns, type Field } from './export-columns.js';
+import { type BillField, type CellReader, ExportColumns } from './export-columns.js';
+import { HAS_FEE, HAS_INSTANCES, type MonthBill, NO_CLUSTER, utcMonth } from './extract.js';
 import { exactAmount, roundToCents, SpanTally } from './span-tally.js';
 
 const EMR = 'ElasticMapReduce';
@@ -13,7 +13,7 @@ const MACHINE_RESOURCE = /(?:^|\/)((?:i|vol)-\w+)$/;
 /** EMR Serverless and EMR on EKS share EMR's product code. */
 const OTHER_KIND_OF_EMR = /serverless|emr-containers|emr-eks/i;
 
-type CostFields = [net: Field, gross: Field];
+type CostFields = [net: BillField, gross: BillField];
 const PLAIN_COST: CostFields = ['netCost', 'cost'];
 /** For each type of usage, the columns of its amortized cost. The net one has a value only where there are discounts. */
 const USAGE_COSTS = new Map<string, CostFields>([
@@ -21,7 +21,7 @@ const USAGE_COSTS = new Map<string, CostFields>([
   ['SavingsPlanCoveredUsage', ['netPlanCost', 'planCost']],
   ['DiscountedUsage', ['netReservedCost', 'reservedCost']],
 ]);
-/** What a commitment costs is spread over the usage that it covers, and what is left of it is no cluster's. */
+/** A commitment's cost is amortized over the usage that it covers, and the unused rest belongs to no cluster. */
 const COMMITMENT = /^(SavingsPlan(Negation|UpfrontFee|RecurringFee)|RIFee|Fee)$/;
 
 function isDiscount(type: string): boolean {
@@ -29,7 +29,7 @@ function isDiscount(type: string): boolean {
 }
 
 /** Takes the rows of a file whose columns have these names. `cell` gives a row's value at a place among `wanted`. */
-export type RowReader = (names: readonly string[]) => { wanted: string[]; addRow(cell: Cell): void };
+export type RowReader = (names: readonly string[]) => { wanted: string[]; addRow(cell: CellReader): void };
 
 /** Finds the clusters' cost among the rows of one delivery of a cost and usage export. */
 export class LineItems {
@@ -63,7 +63,7 @@ export class LineItems {
     };
   }
 
-  /** No row of it has an invoice, which is more than that some lack one. */
+  /** True if no row has an invoice. It is false for a month that is invoiced in part. */
   get isBeforeInvoice(): boolean {
     return !this.hasInvoice;
   }

@@ -6,7 +6,7 @@ import { type DecimalMark, readAmount, signsOf, type WrittenAmount } from '../sp
 import { DELIMITERS, HEADER_WITHIN_LINES, TOTAL } from '../spreadsheet/layout.js';
 import { isScientific } from '../spreadsheet/numbers.js';
 import { TimeReader } from '../spreadsheet/times.js';
-import { type MonthBill, plainKey } from './digest.js';
+import { type MonthBill, plainKey } from './extract.js';
 import { exactAmount, SpanTally } from './span-tally.js';
 
 export const MAX_PLAIN_BYTES = 32 * 2 ** 20;
@@ -138,7 +138,7 @@ export class PlainCsvReader {
   private months(): MonthBill[] {
     const { currency } = this;
     const mark = this.decimalMark();
-    const timeOf = this.times.settle(undefined);
+    const timeOf = this.times.resolve(undefined);
     if (typeof timeOf === 'string') {
       throw new UserError(
         `${this.file}: ${timeOf} can be read with the day or the month first. Write the days as YYYY-MM-DD.`,

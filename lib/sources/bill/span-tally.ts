@@ -1,7 +1,7 @@
 import { compare, entryOf } from '../../base/collections.js';
 import { decimalsOf, divideRounded, roundTogether, sum } from '../../base/money.js';
 import { detached } from '../../tables/reader.js';
-import type { MonthBill, Span } from './digest.js';
+import type { CostSpan, MonthBill } from './extract.js';
 
 /** AWS writes amounts with ten decimals. Whole numbers of that unit add up alike in any order. */
 const EXACT_DECIMALS = 10;
@@ -40,8 +40,8 @@ export class SpanTally {
   }
 
   /**
-   * The month is rounded once, and divided among its clusters by largest remainder. Within a cluster the running total
-   * is rounded, so however its hours are cut into days, no cent is lost and no error builds up.
+   * Rounds the month once, and divides it among its clusters by largest remainder. Within a cluster the running total
+   * is rounded, so that however the hours are divided into days, no cent is lost and no error builds up.
    */
   inCents(currency: string): MonthBill['clusters'] {
     const clusters = [...this.clusters]
@@ -62,7 +62,7 @@ export class SpanTally {
     return clusters.map(({ key, spans, exact }, index) => {
       const [nearest, total] = [roundToCents(exact, currency), (totals[index] as bigint) - lift];
       let [running, charged] = [0n, 0n];
-      const inCents = spans.map(({ start, end, exact, parts }): Span => {
+      const inCents = spans.map(({ start, end, exact, parts }): CostSpan => {
         running += exact;
         const rounded = roundToCents(running, currency);
         const cents = (rounded === nearest ? total : rounded) - charged;

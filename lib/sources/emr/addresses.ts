@@ -2,7 +2,9 @@ import type { EmrFacts, Primary } from '../../clusters/emr-facts.js';
 import { apiRoots } from '../../settings/address.js';
 import { type Discovery, EMR_PORTS } from '../../settings/settings.js';
 
-/** Where the ResourceManagers of a cluster's running primaries may answer. EMR does not say whether they use TLS. */
+/**
+ * The addresses to try for a cluster's running primaries. EMR does not say whether they use TLS, so both are listed.
+ */
 export function addressesOf({ primaries = [] }: EmrFacts, { port, options }: Discovery): string[] {
   const at = (scheme: keyof typeof EMR_PORTS, host: string | undefined): string[] =>
     host ? [`${scheme}://${host}${host.includes(':') ? '' : `:${port ?? EMR_PORTS[scheme]}`}`] : [];

@@ -18,7 +18,7 @@ const ORDERLY_ENDS = ['USER_REQUEST', 'ALL_STEPS_COMPLETED', 'STEP_FAILURE'];
 
 const time = z.date().transform((date) => date.getTime());
 const id = z.string().regex(EMR_ID);
-/** A state that EMR adds one day is at least no end. */
+/** A state that we do not know counts as running, so that it never ends a cluster. */
 const phase = z.string().transform((state): Phase => PHASES[state as keyof typeof PHASES] ?? 'running');
 /** It becomes part of a URL, and is empty until the instance has one. */
 const host = z

@@ -16,7 +16,7 @@ export async function archivedLogs(facts: EmrFacts): Promise<SourceFile[]> {
   return files.filter(({ name }) => MANAGER_LOG.test(name));
 }
 
-/** The last stamp at which EMR is seen to have been copying the files of the only primary; 0 if there is none. */
+/** The latest time at which EMR is known to have copied the only primary's files, or 0 if that is unknown. */
 export async function lastCopyStamp(facts: EmrFacts): Promise<number> {
   const only = onlyPrimaryOf(facts);
   const files = only ? await filesOfNodes(facts, `${only}/${STATE_FOLDER}`) : [];
@@ -32,7 +32,7 @@ async function filesOfNodes({ id, logUri = '' }: EmrFacts, folder: string): Prom
   return isS3(logUri) ? filesUnder(`${logUri}/${id}/node/${folder}`) : [];
 }
 
-/** An hour's file is never written again, while the one that is named for no hour grows. */
+/** Whether a log has been rotated. A file that is named for its hour never changes, while the current one grows. */
 export function isRolled({ name }: SourceFile): boolean {
   return /\.log\.\d{4}-\d\d-\d\d-\d\d(?:\.gz)?$/.test(name);
 }

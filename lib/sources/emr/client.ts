@@ -18,7 +18,7 @@ import {
   PHASES,
   type Phase,
 } from './answers.js';
-import type { Operation, Pacer } from './pacer.js';
+import type { Operation, RateLimiter } from './rate-limiter.js';
 
 const TIMEOUTS = { connectionTimeout: 3000, requestTimeout: 15_000, throwOnRequestTimeout: true };
 const ATTEMPTS = 3;
@@ -34,10 +34,10 @@ export class EmrRefusalError extends UserError {}
 
 /** EMR's API in the region of the AWS settings, for the length of one run. */
 export class EmrClient {
-  /** Every attempt waits for its turn, so the SDK must not retry by itself. */
+  /** Every attempt must pass the rate limiter, so the SDK must not retry by itself. */
   private readonly client = new EMRClient({ maxAttempts: 1, requestHandler: TIMEOUTS });
 
-  constructor(private readonly pacer: Pacer) {}
+  constructor(private readonly limiter: RateLimiter) {}
 
   /** The clusters that have not ended or, with a time, all that were created since then. */
   async listClusters(createdAfter?: number): Promise<Map<string, Phase>> {
@@ -87,11 +87,11 @@ export class EmrClient {
     send: () => Promise<unknown>,
   ): Promise<Answer> {
     for (let failures = 0; ; ) {
-      await this.pacer.turn(operation);
+      await this.limiter.acquire(operation);
       try {
         return shape.parse(await send());
       } catch (error) {
-        if (isThrottling(error)) this.pacer.backOff(operation);
+        if (isThrottling(error)) this.limiter.backOff(operation);
         else if (!mayPass(error) || ++failures === ATTEMPTS) throw explained(operation, error);
       }
     }

@@ -22,7 +22,7 @@ export async function findPrimary(cluster: Cluster, verify: (manager: ActiveMana
     );
   } catch (error) {
     const failures: Error[] = (error as AggregateError).errors;
-    // Most addresses are expected to fail, so one that answered and was refused tells more.
+    // Most addresses are expected to fail, so the error of one that answered but failed `verify` is the most useful.
     throw failures.find((failure) => !(failure instanceof ResourceManagerError)) ?? joinErrors(failures);
   } finally {
     await client.close();

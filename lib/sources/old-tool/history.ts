@@ -23,7 +23,7 @@ export interface History {
 interface Source {
   path: string;
   bytes: number;
-  /** It was asked for, or is named like a leader board, so it is an error if it is none. */
+  /** The file was asked for, or is named like a leader board, so it is an error if it is not one. */
   mustRead: boolean;
 }
 

@@ -8,7 +8,7 @@ import { hasLostDigits, isScientific, wholeNumber } from '../spreadsheet/numbers
 import { type DateOrder, TimeReader } from '../spreadsheet/times.js';
 import { type NumberedUser, PackedUsers } from './packed-users.js';
 
-/** The percentages are worked out again, so a spreadsheet may have done anything to them. */
+/** The percentage columns are not needed, because they are computed again. So a spreadsheet may have changed them. */
 const COLUMNS = {
   year: 'jobs_year',
   month: 'jobs_month',
@@ -90,19 +90,19 @@ export class OldFileReader {
 
   finish(order: DateOrder | undefined): OldDay[] {
     if (!this.delimiter) throw noHeader(this.file);
-    const timeOf = this.times.settle(order);
+    const timeOf = this.times.resolve(order);
     if (typeof timeOf === 'string') {
       throw new UserError(
         `${this.file}: ${timeOf} can be read with the day or the month first. Give --date-order dmy or mdy.`,
       );
     }
-    for (const day of this.days.values()) this.settleRows(day, timeOf);
+    for (const day of this.days.values()) this.resolveRows(day, timeOf);
     // The old tool writes the header alone for a day on which nothing ran.
     if (this.days.size === 0 && this.namedDate) this.addDay(this.namedDate);
     return [...this.days.values()];
   }
 
-  private settleRows({ date, users }: OldDay, timeOf: (code: number) => number): void {
+  private resolveRows({ date, users }: OldDay, timeOf: (code: number) => number): void {
     const seen = new Map<string, NumberedUser>();
     for (const row of users.take()) {
       const earlier = seen.get(row.user);
@@ -166,7 +166,7 @@ export class OldFileReader {
     day.sharesTotal += Number.parseFloat(this.text('share').replace(',', '.'));
   }
 
-  /** Empty rows, totals and notes are no user's. A header may come again, where files were joined. */
+  /** Skips empty rows, totals and notes. The header may be repeated where files were joined. */
   private isPassedOver(): boolean {
     const headings = this.cells.map(headingOf);
     if (headings.includes(COLUMNS.year)) {

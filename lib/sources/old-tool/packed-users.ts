@@ -1,6 +1,7 @@
 import type { LeaderUser } from '../../tables/leader-board.js';
 
-const NUMBERS_PER_ROW = 5;
+const OFFSETS = { vcoreSeconds: 0, memorySeconds: 1, firstStart: 2, lastFinish: 3, line: 4 };
+const NUMBERS_PER_ROW = Object.keys(OFFSETS).length;
 
 export interface NumberedUser extends LeaderUser {
   /** Where the row stands in its file. */
@@ -36,19 +37,20 @@ export class PackedUsers {
 
   unpack(): NumberedUser[] {
     return this.names.map((user, row) => {
-      const at = (offset: number): number => this.numbers[row * NUMBERS_PER_ROW + offset] as number;
+      const at = (field: keyof typeof OFFSETS): number =>
+        this.numbers[row * NUMBERS_PER_ROW + OFFSETS[field]] as number;
       return {
         user,
-        vcoreSeconds: at(0),
-        memorySeconds: at(1),
-        firstStart: Number.isNaN(at(2)) ? undefined : at(2),
-        lastFinish: Number.isNaN(at(3)) ? undefined : at(3),
-        line: at(4),
+        vcoreSeconds: at('vcoreSeconds'),
+        memorySeconds: at('memorySeconds'),
+        firstStart: Number.isNaN(at('firstStart')) ? undefined : at('firstStart'),
+        lastFinish: Number.isNaN(at('lastFinish')) ? undefined : at('lastFinish'),
+        line: at('line'),
       };
     });
   }
 
-  /** Empties it, and gives what it held. */
+  /** Removes all rows and returns them. */
   take(): NumberedUser[] {
     const rows = this.unpack();
     this.names = [];

@@ -41,7 +41,7 @@ async function filesAt(path: string, seen: Set<string>): Promise<SourceFile[]> {
   if (seen.has(folder)) return [];
   seen.add(folder);
   const names = await readdir(path).catch((error: Error) => error);
-  // Its reader reports it, like a file that cannot be read.
+  // The error is reported when the entry is opened, as for a file that cannot be read.
   if (names instanceof Error) return [{ name: path, open: () => Promise.reject(names) }];
   const files: SourceFile[][] = [];
   for (const name of names) files.push(await filesAt(join(path, name), seen));

@@ -57,8 +57,8 @@ const NODE_RESIZED = pattern(String.raw`Update resource on node: \S+ from: ${SIZ
 /** A container's number has its ResourceManager's epoch in the bits above these. */
 const CONTAINER_NUMBER_BITS = 40n;
 
-/** The process started, or it stopped being the active ResourceManager. These say where its log counts. */
-export type Turn = 'started' | 'standby';
+/** The process started, or it stopped being the active ResourceManager. Its log counts only while it is active. */
+export type RoleChange = 'started' | 'standby';
 
 /** Reads what one file's messages say. */
 export class MessageReader {
@@ -67,7 +67,7 @@ export class MessageReader {
 
   constructor(private readonly keepDiagnostics: boolean) {}
 
-  read(time: number, logger: string, message: string): LogEvent | Turn | undefined {
+  read(time: number, logger: string, message: string): LogEvent | RoleChange | undefined {
     switch (logger) {
       case 'RMAuditLogger':
         return readAudit(time, message);

@@ -10,13 +10,13 @@ const REACH_MS = 2 * DAY_MS;
 /** Between two lines with one offset that lie further apart, the clocks may have changed twice. */
 const CONFIRMED_REACH_MS = 20 * DAY_MS;
 
-type Anchored = Segment & { offset: number };
+type WithOffset = Segment & { offset: number };
 
 function offsetIn(zone: string, time: number): number {
   return IANAZone.create(zone).offset(time) * MINUTE_MS;
 }
 
-function fits(zone: string, { from, offset }: Anchored): boolean {
+function fits(zone: string, { from, offset }: WithOffset): boolean {
   return offsetIn(zone, from - offset) === offset;
 }
 
@@ -27,23 +27,25 @@ function offsetByZone(zone: string, { from, isRepeated }: Segment): number {
   return offsetIn(zone, from - likelier) === likelier ? likelier : other;
 }
 
-/** Tells each segment's offset from UTC: its own where a line in it gives one, and else that of the lines around it. */
+/**
+ * Finds each segment's offset from UTC: from one of its own lines if possible, and otherwise from the lines around it.
+ */
 export class Offsets {
-  private readonly anchored: Anchored[];
+  private readonly withOffset: WithOffset[];
   private readonly zones = new Map<string, string[]>();
 
-  /** `zone` is the operator's word for the stamps' zone. */
+  /** `zone` is the time zone that the operator gave for the log. */
   constructor(
     segments: readonly Segment[],
     private readonly zone: string | undefined,
   ) {
-    this.anchored = segments.filter((segment): segment is Anchored => segment.offset !== undefined);
-    this.anchored.sort((a, b) => a.from - b.from || b.offset - a.offset);
+    this.withOffset = segments.filter((segment): segment is WithOffset => segment.offset !== undefined);
+    this.withOffset.sort((a, b) => a.from - b.from || b.offset - a.offset);
   }
 
   /** Refuses a zone that the log contradicts. */
   checkZone(): void {
-    const { zone, anchored } = this;
+    const { zone, withOffset: anchored } = this;
     const misfits = zone === undefined ? [] : anchored.filter((segment) => !fits(zone, segment));
     const [first] = misfits;
     if (!first || misfits.length <= anchored.length / 100) return;
@@ -53,14 +55,14 @@ export class Offsets {
     );
   }
 
-  /** Undefined if it cannot be told. */
+  /** Returns the segment's offset, or undefined if it cannot be determined. */
   of(segment: Segment): number | undefined {
     if (segment.offset !== undefined) return segment.offset;
     if (this.zone) return offsetByZone(this.zone, segment);
-    // By whole hours, as in the hour that comes twice the stamps are no guide to the order.
+    // Neighbours are found by whole hours, because stamps do not show the order within an hour that is repeated.
     const hourStart = segment.from - (segment.from % HOUR_MS);
     const [first, end] = [this.countBefore(hourStart), this.countBefore(hourStart + HOUR_MS)];
-    const near = this.anchored.slice(Math.max(0, first - 1), end + 1);
+    const near = this.withOffset.slice(Math.max(0, first - 1), end + 1);
     const [before, after] = [near[0], near.at(-1)];
     if (!before || !after) return undefined;
 
@@ -83,7 +85,7 @@ export class Offsets {
       : { from: hour - first, to: hour + HOUR_MS - second };
   }
 
-  private zonesThatFit(near: Anchored[]): string[] {
+  private zonesThatFit(near: WithOffset[]): string[] {
     const fitsAll = (zone: string): boolean => near.every((segment) => fits(zone, segment));
     return entryOf(this.zones, near.map(({ key }) => key).join(), () =>
       ['UTC', ...Intl.supportedValuesOf('timeZone')].filter(fitsAll),
@@ -91,6 +93,6 @@ export class Offsets {
   }
 
   private countBefore(stamp: number): number {
-    return countWhile(this.anchored, ({ from }) => from < stamp);
+    return countWhile(this.withOffset, ({ from }) => from < stamp);
   }
 }

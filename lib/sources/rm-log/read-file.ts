@@ -6,25 +6,25 @@ import { fileFailure, UserError } from '../../base/errors.js';
 import { counted } from '../../base/words.js';
 import type { LogEvent } from '../../ledger/logs/events.js';
 import type { Piece, Segment } from '../../store/log-evidence.js';
-import { Cutter, type Run } from './cutter.js';
 import type { SourceFile } from './files.js';
 import { LineScanner, MAX_LINE_BYTES } from './scanner.js';
+import { type Run, Segmenter } from './segmenter.js';
 
-/** Unzipped. Hadoop rotates at a 256th of this. */
+/** The limit on a file's unzipped size. Hadoop rotates its logs at 256 MiB. */
 export const MAX_FILE_BYTES = 64 * 2 ** 30;
 /** A file with no stamped line in this much is no log. */
 const PROBE_BYTES = 4 * 2 ** 20;
-/** One is unzipped on another thread while the one before it is scanned. */
+/** One chunk is unzipped on another thread while the previous one is scanned. */
 const UNZIP_BYTES = 768 * 1024;
 const GZIP_MAGIC = Buffer.from([0x1f, 0x8b]);
 const TAR_MAGIC = 'ustar';
 const TAR_MAGIC_AT = 257;
-/** What an app writes there is its own, whatever it looks like. */
+/** Files in a container's folder were written by an app, even if they look like a ResourceManager's log. */
 const CONTAINER_FOLDER = /[\\/]container_(?:e\d+_)?\d+_\d+_\d+_\d+[\\/]/;
 
-export interface ReadOptions {
+export interface LogReadOptions {
   keepDiagnostics: boolean;
-  /** The file is known to be a ResourceManager's main log, and this is known of the files beside it. */
+  /** Set if the file is known to be a ResourceManager's main log, with what is known of the files beside it. */
   mainLog?: { mayBeStandby: boolean; isHourly: boolean };
   /** Stores a segment's events, and gives their key. */
   keep(stamp: number, events: LogEvent[]): Promise<string>;
@@ -40,14 +40,14 @@ export interface LogFile {
 }
 
 /** Reads one file of any kind, plain or gzipped. */
-export async function readLogFile(file: SourceFile, options: ReadOptions): Promise<LogFile> {
+export async function readLogFile(file: SourceFile, options: LogReadOptions): Promise<LogFile> {
   const { name } = file;
-  const cutter = new Cutter(options.keepDiagnostics);
-  const scanner = new LineScanner(cutter);
+  const segmenter = new Segmenter(options.keepDiagnostics);
+  const scanner = new LineScanner(segmenter);
   const runs = new Map<Run, Segment[]>();
   let storing: Promise<unknown> | undefined;
   const keepSegments = async (): Promise<void> => {
-    for (const { run, events, ...segment } of cutter.segments.splice(0)) {
+    for (const { run, events, ...segment } of segmenter.segments.splice(0)) {
       // Only the one before it is waited for, so that storing runs beside the reading.
       await storing;
       storing = options
@@ -68,7 +68,7 @@ export async function readLogFile(file: SourceFile, options: ReadOptions): Promi
         return passedOver(`${name} is a tar archive, and was left out. Unpack it, and import the folder.`);
       }
       bytes += chunk.length;
-      if (bytes > PROBE_BYTES && !cutter.hasLines) break;
+      if (bytes > PROBE_BYTES && !segmenter.hasLines) break;
       if (bytes > MAX_FILE_BYTES) throw new UserError(`${name} is over the limit of 64 GiB. Split it at a line's end.`);
       scanner.add(chunk);
       await keepSegments();
@@ -77,7 +77,7 @@ export async function readLogFile(file: SourceFile, options: ReadOptions): Promi
   } catch (error) {
     const { code, syscall } = error as NodeJS.ErrnoException;
     if (syscall) return passedOver(`${fileFailure('read', name, error).message} It was left out.`);
-    // A failed checksum condemns all that came before it, while what precedes a cut is sound.
+    // A failed checksum makes the whole file unreliable, but a file that is merely cut off is good up to the cut.
     if (code === 'Z_DATA_ERROR') return passedOver(`${name} is a damaged gzip file, and was left out.`);
     if (code !== 'Z_BUF_ERROR') throw error;
     warnings.push(`${name} is cut off, and was read as far as it goes. Import it again once you have all of it.`);
@@ -86,31 +86,31 @@ export async function readLogFile(file: SourceFile, options: ReadOptions): Promi
     await storing;
   }
   const endsInLine = scanner.finish();
-  cutter.cut();
+  segmenter.cut();
   const { mainLog } = options;
-  if (mainLog) cutter.cutQuiet(mainLog.mayBeStandby);
+  if (mainLog) segmenter.cutQuiet(mainLog.mayBeStandby);
   await keepSegments();
   await storing;
 
   const isCutOff = endsInLine || warnings.length > 0;
-  if (cutter.hasEvents && endsInLine && warnings.length === 0) {
+  if (segmenter.hasEvents && endsInLine && warnings.length === 0) {
     warnings.push(`${name} ends in the middle of a line, which was left out.`);
   }
-  if (cutter.hasEvents && scanner.longLines > 0) {
+  if (segmenter.hasEvents && scanner.longLines > 0) {
     warnings.push(
       `${name}: ${counted(scanner.longLines, 'line')} over the limit of ${MAX_LINE_BYTES / 2 ** 20} MiB left out.`,
     );
   }
-  const kinds = [...cutter.kinds].sort();
-  const { namesAppsOnly, hasSubmissions } = cutter;
+  const kinds = [...segmenter.kinds].sort();
+  const { namesAppsOnly, hasSubmissions } = segmenter;
   const pieces = [...runs].map(
     ([run, segments]): Piece => ({ ...run, isCutOff, namesAppsOnly, hasSubmissions, kinds, segments }),
   );
   const [first] = pieces;
   // An hour's file has every line of its hour, so none was written before its first.
-  if (first && first.isRestart === undefined && !cutter.hasStarted && mainLog?.isHourly && !mainLog.mayBeStandby)
+  if (first && first.isRestart === undefined && !segmenter.hasStarted && mainLog?.isHourly && !mainLog.mayBeStandby)
     first.from -= first.from % HOUR_MS;
-  return { pieces, hasFigures: cutter.hasFigures, warnings };
+  return { pieces, hasFigures: segmenter.hasFigures, warnings };
 }
 
 function passedOver(...warnings: string[]): LogFile {

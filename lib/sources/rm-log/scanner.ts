@@ -1,5 +1,5 @@
+import { DISORDER_MS, endOfDiagnostics, endOfForeignLines, LONGEST_DIAGNOSTICS_BYTES } from './diagnostics.js';
 import { MESSAGE_STARTS } from './messages.js';
-import { DISORDER_MS, endOfDetour, endOfQuote, LONGEST_QUOTE_BYTES } from './quotes.js';
 import { STAMP, stampAt } from './stamps.js';
 
 export const MAX_LINE_BYTES = 2 ** 20;
@@ -13,7 +13,7 @@ const HEAD = new RegExp(
   String.raw`${STAMP} [A-Z]+ +(?:\[[^\]\n]*\] +)?([^ :\n]+)(?: \([^\n]{0,200}?\))?(?::| -) `,
   'y',
 );
-/** Apart from the head, as a pattern that fails after the logger's name goes back over all of it. */
+/** This is separate from `HEAD`, because a combined pattern would backtrack over the logger's name on every miss. */
 const MESSAGE_START = new RegExp(MESSAGE_STARTS.join('|'), 'y');
 /** Only such a line shows that a ResourceManager was logging its apps. A name that is cut short has lost its package. */
 const OWN_HEAD = new RegExp(
@@ -24,11 +24,11 @@ const OWN_HEAD = new RegExp(
 const OWN_FOR_MS = 1000;
 
 export interface LineReader {
-  /** For each INFO line of a ResourceManager, before `read`. */
+  /** Called for each INFO line of a ResourceManager, before `read`. */
   tick(stamp: number): void;
-  /** For each stamped line of another level or program. */
+  /** Called for each stamped line of another level or program. */
   pass(stamp: number): void;
-  /** For the lines that may matter. `logger` is the class's name without its package. */
+  /** Called for the lines that may matter. `logger` is the class's name without its package. */
   read(stamp: number, logger: string, message: string): void;
 }
 
@@ -47,7 +47,7 @@ export class LineScanner {
   add(chunk: Buffer): void {
     this.chunks.push(chunk);
     this.bytes += chunk.length;
-    if (this.bytes >= BYTES_AT_ONCE + LONGEST_QUOTE_BYTES) this.scan(LONGEST_QUOTE_BYTES);
+    if (this.bytes >= BYTES_AT_ONCE + LONGEST_DIAGNOSTICS_BYTES) this.scan(LONGEST_DIAGNOSTICS_BYTES);
   }
 
   /** Returns whether the file ends in the middle of a line. That line is left out: its figures may be cut short. */
@@ -81,7 +81,7 @@ export class LineScanner {
     const stamp = stampAt(text, start);
     if (stamp === undefined) return end + 1;
     const clock = this.clock ?? stamp;
-    const resumed = Math.abs(stamp - clock) > DISORDER_MS ? endOfDetour(text, start, stamp, clock) : undefined;
+    const resumed = Math.abs(stamp - clock) > DISORDER_MS ? endOfForeignLines(text, start, stamp, clock) : undefined;
     if (resumed !== undefined) return resumed;
     this.clock = stamp;
     const isOwn = this.isOwn(text, start, stamp);
@@ -96,7 +96,7 @@ export class LineScanner {
     const logger = HEAD.exec(text)?.[1] as string;
     const message = buffer.toString('utf8', HEAD.lastIndex, end).trimEnd();
     if (isOwn) this.reader.read(stamp, logger.slice(logger.lastIndexOf('.') + 1), message);
-    const quoteEnd = endOfQuote(text, start, message, stamp);
+    const quoteEnd = endOfDiagnostics(text, start, message, stamp);
     return quoteEnd > end ? buffer.indexOf(NEWLINE, quoteEnd) + 1 || buffer.length : end + 1;
   }
 

@@ -11,7 +11,7 @@ const RESOURCE_SECONDS = /^(\d{1,15}) ([A-Za-z][\w./-]*)-[A-Za-z]{0,2}seconds$/;
 const TIME = /^\d{13}$/;
 const COUNT = /^\d{1,15}$/;
 
-/** By key, as releases have put new fields in the middle. */
+/** Reads the fields by key, because Hadoop releases have added new fields in the middle. */
 function fieldsOf(message: string): Map<string, string> {
   const fields = new Map<string, string>();
   FIELD.lastIndex = 0;

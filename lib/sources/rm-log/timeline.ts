@@ -2,14 +2,14 @@ import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../base/calendar.js';
 import { compare, countWhile } from '../../base/collections.js';
 import { readAhead } from '../../base/read-ahead.js';
 import { compareEvents, type LogEvent } from '../../ledger/logs/events.js';
-import { type Coverage, type Gap, LONGEST_LULL_MS, type Reach } from '../../ledger/logs/history.js';
+import { type LogCoverage, type LogExtent, type LogGap, SILENCE_AFTER_MS } from '../../ledger/logs/history.js';
 import { merged, NEVER, outside, overlapping, type Span } from '../../ledger/logs/spans.js';
 import type { Piece, Segment } from '../../store/log-evidence.js';
-import { ID_USE_MS } from './cutter.js';
+import { DISORDER_MS } from './diagnostics.js';
 import { Offsets } from './offsets.js';
-import { DISORDER_MS } from './quotes.js';
+import { ID_USE_MS } from './segmenter.js';
 
-/** No file is so short. Should one be, the ids still show it. */
+/** A gap this short is too short to be a missing file. If it is one after all, the app ids still show that. */
 const ROTATION_MS = MINUTE_MS;
 /** Summaries and audit lines are sparse, so their files lie this far apart with none lost. */
 const SPARSE_ROTATION_MS = HOUR_MS;
@@ -19,8 +19,8 @@ const CLOCKS_APART_MS = 5000;
 /** A ResourceManager that is cut off or paused logs on for a while after its partner has taken over. */
 const LONGEST_TAKEOVER_MS = HOUR_MS;
 
-/** A segment in true time. */
-export interface Placed extends Span {
+/** A segment with its times converted to UTC. */
+export interface PlacedSegment extends Span {
   key: string;
   offset: number;
 }
@@ -33,12 +33,12 @@ interface PlacedPiece extends Span {
 /** All the stored pieces of a cluster's log, put in order. */
 export interface Timeline {
   /** In order of their start. */
-  segments: Placed[];
+  segments: PlacedSegment[];
   /** Undefined if nothing could be placed. */
-  coverage: Coverage | undefined;
+  coverage: LogCoverage | undefined;
   /** For each epoch, the time up to which it was surely the active one. */
   epochs: Map<number, number>;
-  /** Pieces with stamps whose offset cannot be told. They are left out. */
+  /** Pieces whose offset from UTC is unknown. They are left out. */
   unplaced: Piece[];
 }
 
@@ -49,7 +49,7 @@ export function timelineOf(pieces: readonly Piece[], zone: string | undefined, c
     zone,
   );
   offsets.checkZone();
-  const segments = new Map<string, Placed>();
+  const segments = new Map<string, PlacedSegment>();
   const epochs = new Map<number, number>();
   const placed: PlacedPiece[] = [];
   const unplaced: Piece[] = [];
@@ -62,7 +62,7 @@ export function timelineOf(pieces: readonly Piece[], zone: string | undefined, c
     for (const [index, offset] of (known as number[]).entries()) {
       const { key, from, to, offset: own, epochs: active } = piece.segments[index] as Segment;
       segments.set(key, { key, from: from - offset, to: to - offset, offset });
-      // A borrowed offset can be an hour out where the clocks change.
+      // An offset that comes from neighbouring lines can be off by an hour where the clocks change.
       const slack = own === undefined ? HOUR_MS : 0;
       for (const [epoch, stamp] of active) epochs.set(epoch, Math.max(epochs.get(epoch) ?? 0, stamp - offset - slack));
     }
@@ -76,14 +76,14 @@ export function timelineOf(pieces: readonly Piece[], zone: string | undefined, c
   return { segments: inOrder, coverage: coverage && withCopy(coverage, placed, copiedUntil), epochs, unplaced };
 }
 
-/** An idle ResourceManager writes nothing for hours, so EMR's copy of its log reaches beyond the lines. */
-function withCopy(coverage: Coverage, pieces: readonly PlacedPiece[], copiedUntil: number): Coverage {
+/** Extends the coverage to EMR's last copy, because an idle ResourceManager writes nothing for hours. */
+function withCopy(coverage: LogCoverage, pieces: readonly PlacedPiece[], copiedUntil: number): LogCoverage {
   const { main: lines, containers } = coverage;
   const last = pieces.find(({ to }) => to === coverage.to);
   if (!lines || !last || copiedUntil === 0) return coverage;
   const until = copiedUntil - (last.piece.to - last.to);
   const to = last.piece.endsWithStop ? coverage.to : Math.max(coverage.to, until);
-  const tail: Gap[] = to > lines.to ? [{ from: lines.to, to, isExplained: false, isShutdown: false }] : [];
+  const tail: LogGap[] = to > lines.to ? [{ from: lines.to, to, isExplained: false, isShutdown: false }] : [];
   const gaps = [...lines.gaps, ...tail].map((gap) => (gap.to <= until ? { ...gap, isQuiet: true } : gap));
   const main = { ...lines, to, gaps };
   return { ...coverage, to, main, containers: containers === lines ? main : containers, isWholeCopy: until >= to };
@@ -120,7 +120,7 @@ function repeatedHoursOf(pieces: readonly Piece[], offsets: Offsets): Span[] {
   return merged(all.flatMap(({ segment, hour }) => (wentBack.has(hour) ? [] : (offsets.twoHoursOf(segment) ?? []))));
 }
 
-function coverageOf(all: PlacedPiece[], repeatedHours: Span[]): Coverage | undefined {
+function coverageOf(all: PlacedPiece[], repeatedHours: Span[]): LogCoverage | undefined {
   const [whole] = merged(all, NEVER);
   if (!whole) return undefined;
   const pieces = withoutExcerpts(all);
@@ -128,14 +128,14 @@ function coverageOf(all: PlacedPiece[], repeatedHours: Span[]): Coverage | undef
   const inAudit = pieces.filter(({ piece }) => piece.kinds.includes('containers'));
   // Where container lines go to the main log, a file of it that has none proves that there were none.
   const isOneFile = pieces.some(hasBothKinds);
-  const main = reachOf(isOneFile ? [...inMain, ...inAudit] : inMain, HOUR_MS);
+  const main = extentOf(isOneFile ? [...inMain, ...inAudit] : inMain, HOUR_MS);
   return {
     ...whole,
     any: merged(pieces, SPARSE_ROTATION_MS),
     repeatedHours,
     startsWithRestart: pieces.some(({ from, piece }) => from === whole.from && piece.isRestart),
     main,
-    containers: isOneFile ? main : reachOf(inAudit, DAY_MS),
+    containers: isOneFile ? main : extentOf(inAudit, DAY_MS),
   };
 }
 
@@ -152,13 +152,14 @@ function withoutExcerpts(pieces: PlacedPiece[]): PlacedPiece[] {
     if (!piece.namesAppsOnly) return true;
     const isOfMainLog = piece.kinds.includes('main') || (isOneFile && piece.kinds.includes('containers'));
     const before = overlapping(uncutSpans, { from: from - ID_USE_MS, to: from + 1 }).at(-1);
-    // A true file begins where another ends, which must have given out the id of any app that it submits.
+    // A complete file begins where another ends. If no file ends there, it cannot submit apps whose ids it did not
+    // issue.
     return !isOfMainLog || (before ? before.to <= from : !piece.hasSubmissions);
   });
 }
 
-/** `period`: platforms that rotate these files by the clock do so this often, and write none for a silent one. */
-function reachOf(pieces: PlacedPiece[], period: number): Reach | undefined {
+/** `period` is how often platforms rotate these files by the clock. They write no file for a period with no lines. */
+function extentOf(pieces: PlacedPiece[], period: number): LogExtent | undefined {
   const inOrder = pieces.toSorted((a, b) => a.from - b.from || a.to - b.to);
   let [last] = inOrder;
   if (!last) return undefined;
@@ -166,7 +167,7 @@ function reachOf(pieces: PlacedPiece[], period: number): Reach | undefined {
   const isRotatedByClock = pieces.every(
     ({ piece }) => Math.floor((piece.to - DISORDER_MS) / period) <= Math.floor((piece.from + DISORDER_MS) / period),
   );
-  const gaps: Gap[] = [];
+  const gaps: LogGap[] = [];
   for (const next of inOrder) {
     if (next.from > last.to) {
       const wasDown = (next.piece.downSince ?? NEVER) <= last.piece.to && next.piece.downSince !== next.piece.from;
@@ -182,7 +183,7 @@ function reachOf(pieces: PlacedPiece[], period: number): Reach | undefined {
   }
   const reach = { from, to: last.to };
   const heard = pieces.flatMap((piece) => outside(piece.silences, piece));
-  const silences = outside([...heard, ...gaps], reach).filter((span) => span.to - span.from > LONGEST_LULL_MS);
+  const silences = outside([...heard, ...gaps], reach).filter((span) => span.to - span.from > SILENCE_AFTER_MS);
   return { ...reach, gaps, silences };
 }
 
@@ -193,9 +194,9 @@ function isNextPeriod(last: Piece, next: Piece, period: number): boolean {
   return !last.isCutOff && !mayBePartner && Math.floor(next.from / period) === Math.floor(last.to / period) + 1;
 }
 
-/** The events from a time on, in true time and in order, each once however many files held it. */
+/** Yields the events from a time on, in UTC and in order, each once even if several files held it. */
 export async function* eventsOf(
-  segments: readonly Placed[],
+  segments: readonly PlacedSegment[],
   from: number,
   read: (key: string) => Promise<LogEvent[]>,
 ): AsyncGenerator<LogEvent[]> {
@@ -214,7 +215,10 @@ export async function* eventsOf(
   }
 }
 
-/** One of `suspects` and another epoch that was active at the same time. `epochs` tells until when each was. */
+/**
+ * Returns one of `suspects` and another epoch that was active at the same time. `epochs` has each one's last active
+ * time.
+ */
 export function rivalEpochs(epochs: ReadonlyMap<number, number>, suspects: readonly number[]): number[] | undefined {
   const outlasts = (a: number, b: number): boolean => a < b && (epochs.get(a) ?? 0) > b + CLOCKS_APART_MS;
   for (const suspect of suspects) {

@@ -2,7 +2,7 @@ import { hasLostDigits } from './numbers.js';
 
 export type DecimalMark = '.' | ',';
 
-/** What a cell says with each decimal mark. Which of them holds shows only in the file as a whole. */
+/** A cell's value under each possible decimal mark. Only the file as a whole shows which mark is right. */
 export interface WrittenAmount extends Record<DecimalMark, number | undefined> {
   /** A currency's sign or code, if the cell has one. */
   sign: string;
@@ -10,7 +10,7 @@ export interface WrittenAmount extends Record<DecimalMark, number | undefined> {
 
 const SIGN = /[A-Z]{0,3}\p{Sc}|\p{L}{2,3}\.?|^\p{L}|\p{L}$/u;
 const NEGATIVE = /^(?:\((.+)\)|[-−–](.+)|(.+)-)$/;
-/** In threes, or in twos before the last three as in India. */
+/** Digits are grouped in threes or, as in India, in twos before the last three. */
 const grouped = (separator: string): string => `[1-9]\\d{0,2}(?<gap>[${separator}'’\\s])(?:\\d{2,3}\\k<gap>)*\\d{3}`;
 const NUMBER: Record<DecimalMark, RegExp> = {
   '.': new RegExp(`^(?<whole>\\d*|${grouped(',')})(?:\\.(?<fraction>\\d+))?(?<power>E[+-]?\\d\\d?)?$`, 'i'),
@@ -20,7 +20,7 @@ const NUMBER: Record<DecimalMark, RegExp> = {
 export function readAmount(text: string): WrittenAmount {
   const sign = SIGN.exec(text)?.[0] ?? '';
   const signed = text.replace(sign, '').trim();
-  // The accounting format shows nothing as a dash.
+  // The accounting format shows zero as a dash.
   if (sign && signed === '-') return { sign, '.': 0, ',': 0 };
   const negative = NEGATIVE.exec(signed)?.slice(1).find(Boolean);
   const digits = (negative ?? signed.replace(/^\+/, '')).trim();

@@ -30,8 +30,8 @@ function readingsOf(text: string): Readings {
 }
 
 /**
- * Reads one file's times. Whether 3/4/2019 is in March or April shows only in the file as a whole, so a cell
- * is first given a code, which `settle` then turns into a time.
+ * Reads one file's times. Only the file as a whole shows whether 3/4/2019 is in March or April, so `read` returns a
+ * code for each cell, and `resolve` later turns the codes into times.
  */
 export class TimeReader {
   private readonly dates: (Readings & { text: string })[] = [];
@@ -56,8 +56,11 @@ export class TimeReader {
     return position * MINUTES_PER_DAY + hour * 60 + Number(minutes);
   }
 
-  /** Turns codes into wall-clock times, counted as if in UTC. Otherwise gives a date whose meaning is in doubt. */
-  settle(given: DateOrder | undefined): ((code: number) => number) | string {
+  /**
+   * Returns a function from codes to wall-clock times, counted as if in UTC. If the order is ambiguous, returns an
+   * ambiguous date instead.
+   */
+  resolve(given: DateOrder | undefined): ((code: number) => number) | string {
     const doubtful = this.dates.filter(({ dmy, mdy }) => dmy && mdy && dmy !== mdy);
     const order = given ?? this.evidentOrder();
     if (doubtful[0] && !order) return doubtful[0].text;

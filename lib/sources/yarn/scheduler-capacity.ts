@@ -1,9 +1,9 @@
 import type { Amounts } from '../../base/resources.js';
 import type {
+  QueuePartition,
   QueueSnapshot,
+  QueueUser,
   SchedulerSnapshot,
-  Standing,
-  UserStanding,
   Vector,
 } from '../../ledger/scheduler-snapshot.js';
 import { isAny } from '../../ledger/vectors.js';
@@ -80,7 +80,7 @@ class CapacityReader {
     return snapshot.standings.map((standing) => standing.partition ?? '');
   }
 
-  private readShare(partition: string, entry: JsonObject): Standing {
+  private readShare(partition: string, entry: JsonObject): QueuePartition {
     const amountOf = (effective: unknown, percent: number | undefined): Vector | undefined =>
       readVector(effective, this.resources) ??
       (percent === undefined ? undefined : this.unlabelledSize?.map((size) => Math.floor((size * percent) / 100)));
@@ -97,12 +97,12 @@ class CapacityReader {
     };
   }
 
-  private readUse(standing: Standing, queue: JsonObject, usages: Map<string, JsonObject>): void {
+  private readUse(standing: QueuePartition, queue: JsonObject, usages: Map<string, JsonObject>): void {
     const partition = standing.partition ?? '';
     standing.used = this.usedBy(queue, usages, partition);
     standing.pending = this.amountOn(usages, partition, 'pending');
     this.readLimit(usages.get(partition)?.amLimit, standing);
-    const users = itemsOf(queue.users, 'user').flatMap((user): UserStanding[] => {
+    const users = itemsOf(queue.users, 'user').flatMap((user): QueueUser[] => {
       const reportedLimit = this.readLimit(user.userResourceLimit, standing);
       const used = this.usedBy(user, usagesOf(user), partition);
       if (!used) return [];
@@ -136,7 +136,7 @@ class CapacityReader {
     return usage ? this.readRounded(usage[field]) : this.resources.map(() => 0);
   }
 
-  private readLimit(value: unknown, standing: Standing | undefined): Vector | undefined {
+  private readLimit(value: unknown, standing: QueuePartition | undefined): Vector | undefined {
     const amount = this.readRounded(value);
     if (!amount || !isAny(amount)) return undefined;
     this.limits.push({ amount, wholes: [this.size ?? [], standing?.guarantee ?? []] });

@@ -1,5 +1,5 @@
-import type { QueueSnapshot, SchedulerSnapshot, Standing, Vector } from '../../ledger/scheduler-snapshot.js';
-import { combine, excess, isAny } from '../../ledger/vectors.js';
+import type { QueuePartition, QueueSnapshot, SchedulerSnapshot, Vector } from '../../ledger/scheduler-snapshot.js';
+import { elementwise, excess, isAny } from '../../ledger/vectors.js';
 import { isNamed, itemsOf, readVector, resourceNames, vectorOf } from './scheduler-values.js';
 import { asList, asRecord, asText, type JsonObject, readResource } from './values.js';
 
@@ -15,10 +15,10 @@ export function readFairScheduler(root: JsonObject): SchedulerSnapshot {
     const share = (vector: Vector | undefined): Vector | undefined =>
       parent && !isDominant(parent) ? vector?.slice(0, 1) : vector;
     const [steady, least, most] = [read('steadyFairResources'), read('minResources'), read('maxResources')];
-    const standing: Standing = {
+    const standing: QueuePartition = {
       // Hadoop 2.6 does not tell the steady share, and a queue is owed more than its minimum.
-      guarantee: parent ? share(steady && least ? combine(steady, least, Math.max) : steady) : size,
-      ceiling: most && size && combine(most, size, Math.min),
+      guarantee: parent ? share(steady && least ? elementwise(steady, least, Math.max) : steady) : size,
+      ceiling: most && size && elementwise(most, size, Math.min),
       fairShare: share(read('fairResources')),
     };
     const children = childrenOf(queue);

@@ -52,8 +52,8 @@ describe.each([
     const snapshot = readScheduler(await hadoop.get('/scheduler'), NODE);
     const [partition] = partitionsOf(snapshot);
     const node = partition.nodes.find((each) => each.queue.path === `root.${queue}`);
-    const user = node.standing.users.find((each) => each.name === name);
-    const active = node.standing.users.filter((each) => each.active);
+    const user = node.state.users.find((each) => each.name === name);
+    const active = node.state.users.filter((each) => each.active);
     const { inputs } = limitsIn(snapshot, partition, node, active)({ ...user, reportedLimit: undefined });
     const compute = (divides) => userLimit({ ...inputs, minimumAllocation: MINIMUM_ALLOCATION, divides }).amount;
     const counted = (vector) => vector?.slice(0, dominant ? 2 : 1);

@@ -73,7 +73,7 @@ describe('the Capacity scheduler', () => {
       { guarantee: [1024, 1], used: [0, 0], pending: [0, 0] },
       { partition: 'gpu', guarantee: [2048, 2], used: [2048, 2], pending: [1024, 1] },
     ]);
-    expect(userStates(snapshot, [])).toMatchObject([{ hold: { limit: [2048, 2], partition: { name: 'gpu' } } }]);
+    expect(userStates(snapshot, [])).toMatchObject([{ atLimit: { limit: [2048, 2], partition: { name: 'gpu' } } }]);
   });
 
   it("knows no guarantee where there are labels and no partition's size", () => {

@@ -1,29 +1,31 @@
-// Stamps are in the zone of the ResourceManager's JVM, and do not name it. Some lines also hold a true time, and the
-// difference is the offset.
+// A line's timestamp ("stamp") is in the zone of the ResourceManager's JVM, which it does not name. Some lines also
+// hold a time in UTC, and the difference between the two is the zone's offset.
 import { HOUR_MS } from '../../base/calendar.js';
 import type { LogEvent } from '../../ledger/logs/events.js';
 import { QUARTER_MS } from '../../ledger/logs/history.js';
 import { partsOfId } from '../../ledger/origins.js';
 
-/** How long after the time that it holds a line may be stamped, and still tell the offset. */
+/** A line shows the offset only if it was stamped at most this long after the time that it holds. */
 const LAG_MS = 10_000;
 /** A stamp can be cut to the second. */
 const LEAD_MS = 1000;
 const LARGEST_OFFSET_MS = 14 * HOUR_MS;
 
-export interface Anchor {
+export interface OffsetSample {
   stamp: number;
   offset: number;
 }
 
-/** Of events in order of their stamps. `finishedBefore` is the latest finish in their file's earlier summaries. */
-export function anchorsOf(events: readonly LogEvent[], finishedBefore: number): Anchor[] {
-  const anchors: Anchor[] = [];
+/**
+ * Returns the offsets that sorted events show. `finishedBefore` is the latest finish in the file's earlier summaries.
+ */
+export function offsetSamplesOf(events: readonly LogEvent[], finishedBefore: number): OffsetSample[] {
+  const samples: OffsetSample[] = [];
   const add = (stamp: number | undefined, trueTime: number): void => {
     if (stamp === undefined) return;
     const offset = Math.round((stamp - trueTime) / QUARTER_MS) * QUARTER_MS + 0;
     const lag = stamp - trueTime - offset;
-    if (lag >= -LEAD_MS && lag <= LAG_MS && Math.abs(offset) <= LARGEST_OFFSET_MS) anchors.push({ stamp, offset });
+    if (lag >= -LEAD_MS && lag <= LAG_MS && Math.abs(offset) <= LARGEST_OFFSET_MS) samples.push({ stamp, offset });
   };
   const isSummaryFile = events.every((event) => event[1] === 'summary');
   const endings = new Map<string, number>();
@@ -46,7 +48,7 @@ export function anchorsOf(events: readonly LogEvent[], finishedBefore: number): 
       add(isFirstLine ? event[0] : endings.get(event[2]), event[3].finished);
     }
   }
-  return anchors.sort((a, b) => a.stamp - b.stamp);
+  return samples.sort((a, b) => a.stamp - b.stamp);
 }
 
 /** A restart writes the summaries of long-ended apps all at once, and their stamps say nothing of their finishes. */
@@ -56,22 +58,22 @@ function isInRecovery(event: LogEvent, neighbour: LogEvent | undefined): boolean
   return Math.abs(apart) <= LAG_MS && Math.abs(neighbour[3].finished - event[3].finished - apart) > LAG_MS;
 }
 
-/** The offset that most anchors give. */
-export function offsetOf(anchors: readonly Anchor[]): number | undefined {
+/** The offset that most samples agree on. */
+export function offsetOf(samples: readonly OffsetSample[]): number | undefined {
   const votes = new Map<number, number>();
-  for (const { offset } of anchors) votes.set(offset, (votes.get(offset) ?? 0) + 1);
+  for (const { offset } of samples) votes.set(offset, (votes.get(offset) ?? 0) + 1);
   return [...votes].sort((a, b) => b[1] - a[1])[0]?.[0];
 }
 
 /**
- * A quiet log can pass from the first 01:10 of a night to its second 01:50 with no stamp going back.
- * Gives the index of the first event after such a change of the clocks, if the anchors show one.
+ * When the clocks go back, a quiet log can pass from the first 01:10 to the second 01:50 with no stamp going back.
+ * Returns the index of the first event after such a change, if the samples show one.
  */
-export function hiddenClockChange(events: readonly LogEvent[], anchors: readonly Anchor[]): number | undefined {
-  const change = anchors.findIndex(({ offset }) => offset !== anchors[0]?.offset);
-  const [before, after] = [anchors[change - 1], anchors[change]];
+export function hiddenClockChange(events: readonly LogEvent[], samples: readonly OffsetSample[]): number | undefined {
+  const change = samples.findIndex(({ offset }) => offset !== samples[0]?.offset);
+  const [before, after] = [samples[change - 1], samples[change]];
   if (!before || !after || before.offset - after.offset !== HOUR_MS) return undefined;
-  if (anchors.slice(change).some(({ offset }) => offset !== after.offset)) return undefined;
+  if (samples.slice(change).some(({ offset }) => offset !== after.offset)) return undefined;
   let longest: { index: number; silence: number } | undefined;
   for (const [index, [stamp]] of events.entries()) {
     const silence = stamp - (events[index - 1]?.[0] ?? stamp);

@@ -24,7 +24,7 @@ export function mayBeRecovering({ time, age, epoch, hasEnded }: Reading): boolea
 }
 
 /** Drops each run of readings that leaves the counters' course, upward or downward, if they come back to it. */
-export function withoutGlitches(all: readonly Reading[]): readonly Reading[] {
+export function withoutSpikesAndDips(all: readonly Reading[]): readonly Reading[] {
   if (all.length < 3 || all.every((reading, index) => index === 0 || goesOn(all[index - 1] as Reading, reading)))
     return all;
   const kept: Reading[] = [];

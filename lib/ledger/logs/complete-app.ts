@@ -2,30 +2,37 @@ import { MEMORY } from '../../base/resources.js';
 import type { AppDay } from '../day.js';
 import { hasEnded } from '../poll.js';
 import type { LoggedApp } from './history.js';
-import { Hours } from './hours.js';
+import { AppHours } from './hours.js';
 import type { LoggedDay } from './logged-day.js';
+import type { PollCoverage } from './poll-coverage.js';
 import { overlaps, type Span, within } from './spans.js';
-import type { Watch } from './watch.js';
 
 /** Container lines come within about 1% of the final counter. Far above it, they are not believed. */
 const MOST_OVER_COUNTER = 1.05;
 
-export interface MendedApp {
+export interface CompletedApp {
   share: AppDay;
-  /** None of its figures is the polls'. */
+  /** All its figures now come from the log. */
   isReplaced?: boolean;
-  /** `time`: part of its use is still missing. `shape`: some of its hours are still prorated. */
+  /** `time` means that some usage is still missing, and `shape` that some hours are still prorated. */
   lacks?: 'time' | 'shape';
 }
 
-/** The day of an app that the polls saw only in part, with the log's help. Undefined if the log can add nothing. */
-export function mendApp(share: AppDay, logged: LoggedApp, log: LoggedDay, watch: Watch): MendedApp | undefined {
+/**
+ * Completes from the log the day of an app that the polls saw only in part. Returns undefined if the log adds nothing.
+ */
+export function completeFromLog(
+  share: AppDay,
+  logged: LoggedApp,
+  log: LoggedDay,
+  coverage: PollCoverage,
+): CompletedApp | undefined {
   const { day } = log;
   const { app } = share;
   const life = within([{ from: app.started, to: Math.max(app.readAt, logged.record.readAt) }], log.span);
   const blind = blindFor(logged, log);
   const isWhole = !blind.some((span) => life.some((part) => overlaps(span, part)));
-  const [sharesStart, sharesEnd] = [watch.sharesStart(app), watch.sharesEnd(app)];
+  const [sharesStart, sharesEnd] = [coverage.sharesStart(app), coverage.sharesEnd(app)];
   // The counter at a reading is exact, unless a restart has lost part of it.
   const hasExactCounter = logged.isSeenFromStart && !logged.isRecovered && logged.flaws.length === 0;
   const isOverCounter =
@@ -37,8 +44,8 @@ export function mendApp(share: AppDay, logged: LoggedApp, log: LoggedDay, watch:
   const byLog = isWhole && !sharesStart && !sharesEnd && !isOverCounter && log.shareOf(logged);
   if (byLog) return { share: { ...byLog, app: record }, isReplaced: true };
 
-  const hours = Hours.of(day, share);
-  if (watch.lostSightOf(app)) {
+  const hours = AppHours.of(day, share);
+  if (coverage.lostSightOf(app)) {
     if (!hasEnded(logged.record) && logged.record.readAt < app.readAt) return undefined;
     log.addUsageAfter(hours, logged, app.readAt, hasExactCounter ? app.used : undefined);
     const isCutShort = blind.some((span) =>
@@ -50,12 +57,12 @@ export function mendApp(share: AppDay, logged: LoggedApp, log: LoggedDay, watch:
     };
   }
 
-  const chosen = watch.darkHours(blind);
+  const chosen = coverage.unpolledHours(blind);
   if (chosen.size === 0) return undefined;
-  // Between two ends that the polls have fixed, the total is theirs, and the log gives only its shape.
+  // If the polls fix both ends, their total is kept, and the log only decides how it is spread over the hours.
   const keepsTotal = (app.started >= day.start || sharesStart) && (app.readAt <= day.end || sharesEnd);
   const spliced = hours.splice(log.hoursOf(logged), chosen, keepsTotal);
-  const prorated = watch.hoursOf(life.flatMap((part) => within(watch.dark, part)));
+  const prorated = coverage.hoursOf(life.flatMap((part) => within(coverage.unpolled, part)));
   return {
     share: { ...share, byQueue: undefined, ...spliced.share(share.queue) },
     lacks: prorated.every((hour) => chosen.has(hour)) ? undefined : 'shape',

@@ -14,12 +14,12 @@ interface Held {
   isCostWhole: boolean;
 }
 
-export interface HeldApp extends Held, Record<Dimension, string> {
+export interface RunningApp extends Held, Record<Dimension, string> {
   appName: string;
   firstDay: string;
 }
 
-export interface Holding extends Held {
+export interface AllocationLine extends Held {
   names: string[];
   appName?: string;
   apps: number;
@@ -27,18 +27,18 @@ export interface Holding extends Held {
   share: number;
 }
 
-export interface Holdings {
+export interface AllocationRanking {
   /** By memory, largest first. */
-  lines: Holding[];
-  others?: Holding & { count: number };
-  total: Holding;
+  lines: AllocationLine[];
+  others?: AllocationLine & { count: number };
+  total: AllocationLine;
 }
 
-export function rankHoldings(
-  apps: readonly HeldApp[],
+export function rankAllocations(
+  apps: readonly RunningApp[],
   { by, limit = Number.POSITIVE_INFINITY, capacity }: { by: readonly Dimension[]; limit?: number; capacity: number },
-): Holdings {
-  const sumOf = (some: readonly HeldApp[], names: string[] = []): Holding => {
+): AllocationRanking {
+  const sumOf = (some: readonly RunningApp[], names: string[] = []): AllocationLine => {
     const sum = { names, apps: some.length, memory: 0, vcores: 0, seconds: 0, costs: new Map(), isCostWhole: true };
     for (const app of some) {
       sum.memory += app.memory;
@@ -50,10 +50,10 @@ export function rankHoldings(
     return { ...sum, share: capacity > 0 ? sum.memory / capacity : Number.NaN };
   };
   const isByApp = by.includes('app');
-  const namesOf = (app: HeldApp): string[] => by.map((dimension) => app[dimension]);
+  const namesOf = (app: RunningApp): string[] => by.map((dimension) => app[dimension]);
   const groups = [...groupBy(apps, (app) => [...namesOf(app), isByApp ? app.cluster : ''].join('\n'))]
     .map(([key, members]) => {
-      const first = members[0] as HeldApp;
+      const first = members[0] as RunningApp;
       return {
         key,
         members,

@@ -1,15 +1,16 @@
-// The ResourceManager prints an app's diagnostics raw, with its stderr in them, so an app can write lines that look like
-// the log's own, the line that closes the quotation among them. What it cannot do is write after the true closing line.
+// The ResourceManager quotes an app's diagnostics unescaped, including its stderr. So an app can write lines that look
+// like the log's own, even the line that ends the quoted text. But it cannot write after the real ending line, so the
+// last candidate is the real one.
 import { HOUR_MS, MINUTE_MS } from '../../base/calendar.js';
 import { stampAt, stampsAfter } from './stamps.js';
 
 /** Hadoop cuts diagnostics to 64 KiB, and prints them twice. */
-export const LONGEST_QUOTE_BYTES = 160 * 1024;
+export const LONGEST_DIAGNOSTICS_BYTES = 160 * 1024;
 /** Threads stamp their lines and then queue to write them, so stamps are out of order by up to a pause of the JVM. */
 export const DISORDER_MS = MINUTE_MS;
 /** Four times what a NodeManager passes on of an app's stderr. */
-const LONGEST_DETOUR_BYTES = 16 * 1024;
-/** The lines about one failure are written within this. The same again, later, is a restart going over ended apps. */
+const LONGEST_FOREIGN_BYTES = 16 * 1024;
+/** The lines about one failure are written within this time. A later repeat comes from a restart's recovery. */
 const BURST_MS = 5000;
 
 const FAILED = 'Failing the application.';
@@ -20,13 +21,13 @@ const OPENS_QUOTE = /\d failed |\tRESULT=FAILURE|Recovering container/;
 const RECOVERED_CONTAINER = /^Recovering container \[(container_\w+),/;
 
 /** Where the text that a line quotes ends: a position in its last line, or `start` if the line quotes nothing. */
-export function endOfQuote(text: string, start: number, message: string, stamp: number): number {
+export function endOfDiagnostics(text: string, start: number, message: string, stamp: number): number {
   const audited = AUDITED_FAILURE.exec(message);
   const app = (audited ?? APP_FAILED.exec(message))?.[1];
   const container = RECOVERED_CONTAINER.exec(message)?.[1];
   if (!audited && !app && !container) return start;
 
-  const ahead = text.slice(0, start + LONGEST_QUOTE_BYTES);
+  const ahead = text.slice(0, start + LONGEST_DIAGNOSTICS_BYTES);
   const opener = container ? `Recovering container [${container},` : `pplication ${app} failed`;
   const find = (marker: string): number[] => placesOf(marker, { text: ahead, start, stamp, opener });
   const closerBefore = (closer: string, places: number[]): number =>
@@ -35,7 +36,7 @@ export function endOfQuote(text: string, start: number, message: string, stamp: 
   const auditEnd = (): number | undefined => find(`${FAILED}\tAPPID=${app}`).at(-1);
   if (audited) return auditEnd() ?? closerBefore('\tAPPID=', []);
   const changes = find(`${app} State change from FINAL_SAVING to FAILED`);
-  // A second one is imitated, and stands in the audit's copy of the text too.
+  // If the line appears twice, one is forged, and the forgery also appears in the audit line's copy of the text.
   return Math.max(closerBefore(FAILED, changes), (changes.length > 1 && auditEnd()) || start);
 }
 
@@ -43,11 +44,11 @@ interface Quote {
   text: string;
   start: number;
   stamp: number;
-  /** What its first line, and that of each repeat, holds. */
+  /** Text that is found in the first line of the quotation, and of each repeat of it. */
   opener: string;
 }
 
-/** Where a marker stands, up to the restart that prints the same quotation again. A summary holds it too, but escaped. */
+/** Finds each position of a marker, ignoring a restart's repeat of the quotation and the escaped copy in a summary. */
 function placesOf(marker: string, { text, start, stamp, opener }: Quote): number[] {
   const lineOf = (at: number): number => text.lastIndexOf('\n', at) + 1;
   const places: number[] = [];
@@ -61,14 +62,14 @@ function placesOf(marker: string, { text, start, stamp, opener }: Quote): number
 }
 
 /**
- * For a line whose stamp jumps away from the log's clock: the start of the line with which the log takes up its own
- * time again, or undefined if the jump is real. That catches quoted lines wherever they stand.
+ * Skips quoted lines that are recognised only by a jump in their stamps. Returns the start of the line at which the log
+ * returns to its own time, or undefined if the jump is real.
  */
-export function endOfDetour(text: string, start: number, stamp: number, clock: number): number | undefined {
+export function endOfForeignLines(text: string, start: number, stamp: number, clock: number): number | undefined {
   if (mayBeClockChange(clock, stamp)) return undefined;
   // The stamps in a known quotation must not cast doubt on the true lines before it.
-  const quoteAt = text.slice(start, start + LONGEST_DETOUR_BYTES).search(OPENS_QUOTE);
-  const lines = [...stampsAfter(text, start, start + (quoteAt < 0 ? LONGEST_DETOUR_BYTES : quoteAt))];
+  const quoteAt = text.slice(start, start + LONGEST_FOREIGN_BYTES).search(OPENS_QUOTE);
+  const lines = [...stampsAfter(text, start, start + (quoteAt < 0 ? LONGEST_FOREIGN_BYTES : quoteAt))];
   let previous = stamp;
   for (const [index, [next, nextStamp]] of lines.entries()) {
     if (mayBeClockChange(previous, nextStamp)) return undefined;

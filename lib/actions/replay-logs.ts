@@ -1,18 +1,18 @@
 import { DAY_MS, HOUR_MS } from '../base/calendar.js';
 import { UserError } from '../base/errors.js';
 import { VERSION } from '../base/version.js';
-import type { Coverage, LoggedApp, Reach } from '../ledger/logs/history.js';
+import type { LogCoverage, LogExtent, LoggedApp } from '../ledger/logs/history.js';
 import { newReplayState, Replay } from '../ledger/logs/replay.js';
 import { eventsOf, type Timeline, timelineOf } from '../sources/rm-log/timeline.js';
-import { type AppsFile, LogDigest, type LogIndex } from '../store/log-digest.js';
 import { hashOf, LogEvidence, type LogImport } from '../store/log-evidence.js';
+import { type AppsFile, type LogIndex, ReplayCache } from '../store/replay-cache.js';
 import type { ClusterTask } from './task.js';
 
 const APPS_PER_FILE = 2000;
 /** The newest file is still growing, and what it adds next must lie after the checkpoint. */
 const GROWING_MS = 2 * HOUR_MS;
 
-/** A zone that was given before, and that later lines contradict, is passed over. One `given` now is refused. */
+/** A zone from an earlier import is ignored if later lines contradict it. A zone that is `given` now is refused. */
 export function timelineOfImports(imports: readonly LogImport[], given?: string): Timeline {
   const pieces = imports.flatMap((each) => each.pieces);
   const copiedUntil = copiedUntilOf(imports);
@@ -29,21 +29,21 @@ export function copiedUntilOf(imports: readonly LogImport[]): number {
 }
 
 /**
- * The index of the cluster's logged apps, made again first if it is behind the evidence. Undefined if there is no log.
- * With `mayStop`, a replay that runs out of time is stored, and gives `unfinished`.
+ * Returns the index of the cluster's logged apps, replaying the logs first if it is out of date. Returns undefined if
+ * there is no log. With `mayStop`, a replay that runs out of time saves a checkpoint and returns `unfinished`.
  */
-export async function digestLogs(task: ClusterTask): Promise<LogIndex | undefined>;
-export async function digestLogs(task: ClusterTask, mayStop: true): Promise<LogIndex | undefined | 'unfinished'>;
-export async function digestLogs(task: ClusterTask, mayStop = false): Promise<LogIndex | undefined | 'unfinished'> {
+export async function replayLogs(task: ClusterTask): Promise<LogIndex | undefined>;
+export async function replayLogs(task: ClusterTask, mayStop: true): Promise<LogIndex | undefined | 'unfinished'>;
+export async function replayLogs(task: ClusterTask, mayStop = false): Promise<LogIndex | undefined | 'unfinished'> {
   const evidence = new LogEvidence(task.store, task.cluster.name);
   const keys = await evidence.importKeys();
   if (keys.length === 0) return undefined;
-  const digest = new LogDigest(task.store, task.cluster.name);
+  const cache = new ReplayCache(task.store, task.cluster.name);
   const source = hashOf(JSON.stringify([VERSION, keys]));
-  const previous = await digest.readIndex();
+  const previous = await cache.readIndex();
   if (previous?.source === source && !previous.lacking) return previous;
 
-  // A stretch that has lost lines counts as never imported: another import may cover it, and else it is a hole.
+  // A piece whose stored lines are gone counts as never imported. Unless another import covers it, it leaves a hole.
   const imports = await evidence.readImports(keys);
   const present = await evidence.segmentKeys();
   const lost = imports
@@ -59,9 +59,9 @@ export async function digestLogs(task: ClusterTask, mayStop = false): Promise<Lo
   if (!coverage) return undefined;
   const sourceUpTo = (time: number): string =>
     hashOf(JSON.stringify([VERSION, segments.filter(({ from }) => from < time), coverageUpTo(coverage, time)]));
-  const stored = await digest.readCheckpoint();
+  const stored = await cache.readCheckpoint();
   const checkpoint = stored && stored.source === sourceUpTo(stored.time) ? stored : undefined;
-  const filer = new AppFiler(digest, checkpoint?.files ?? []);
+  const filer = new AppFiler(cache, checkpoint?.files ?? []);
   const replay = new Replay(checkpoint?.state ?? newReplayState(coverage), coverage, (app) => filer.add(app));
 
   const lastMidnight = midnightBefore(coverage.to - GROWING_MS);
@@ -75,7 +75,7 @@ export async function digestLogs(task: ClusterTask, mayStop = false): Promise<Lo
         await filer.flush();
         const stops = mayStop && task.outOfTime?.();
         if (stops || midnight === lastMidnight) {
-          await digest.putCheckpoint({
+          await cache.putCheckpoint({
             time: midnight,
             source: sourceUpTo(midnight),
             state: replay.state,
@@ -93,7 +93,7 @@ export async function digestLogs(task: ClusterTask, mayStop = false): Promise<Lo
   await filer.flush();
   for (const life of facts.lives) life.hasEnded ||= imports.some(({ endedAt }) => endedAt === life.to);
   const index = { source, lacking, facts, files: filer.files };
-  await digest.putIndex(index, previous);
+  await cache.putIndex(index, previous);
   return index;
 }
 
@@ -102,8 +102,8 @@ function midnightBefore(time: number): number {
 }
 
 /** All of the coverage that a replay up to a time can have looked at. */
-function coverageUpTo({ from, main, containers }: Coverage, time: number): unknown {
-  const clip = (reach: Reach | undefined): unknown =>
+function coverageUpTo({ from, main, containers }: LogCoverage, time: number): unknown {
+  const clip = (reach: LogExtent | undefined): unknown =>
     reach && [
       Math.min(reach.from, time),
       Math.min(reach.to, time),
@@ -118,7 +118,7 @@ class AppFiler {
   private readonly long: LoggedApp[] = [];
 
   constructor(
-    private readonly digest: LogDigest,
+    private readonly cache: ReplayCache,
     readonly files: AppsFile[],
   ) {}
 
@@ -126,7 +126,7 @@ class AppFiler {
     (app.record.readAt - app.record.started > DAY_MS ? this.long : this.short).push(app);
   }
 
-  /** The long-lived wait for `flush`, so that the order of files does not depend on where events were cut. */
+  /** Long-lived apps wait for `flush`, so that the order of files does not depend on how the events were batched. */
   async writeFull(): Promise<void> {
     while (this.short.length >= APPS_PER_FILE) await this.write(this.short);
   }
@@ -136,6 +136,6 @@ class AppFiler {
   }
 
   private async write(apps: LoggedApp[]): Promise<void> {
-    this.files.push(await this.digest.putApps(apps.splice(0, APPS_PER_FILE)));
+    this.files.push(await this.cache.putApps(apps.splice(0, APPS_PER_FILE)));
   }
 }

@@ -26,11 +26,10 @@ const ATTEMPTS = 5;
 export type RecordChange = (record: ClusterRecord) => ClusterRecord | Promise<ClusterRecord>;
 
 /**
- * Brings a cluster's record up to date with its polls, applies a change, and stores it with its index entries.
- * A cluster that the store does not know starts from `blank`, or gives undefined.
- * Of two runs at once, the second starts again from the first's result.
+ * Brings a cluster's record up to date with its polls, applies a change, and stores it with its index entries. An
+ * unknown cluster starts from `blank`. Without that, the result is undefined.
  */
-export async function settleCluster(
+export async function updateRecord(
   directory: ClusterDirectory,
   name: string,
   now: number,
@@ -53,7 +52,7 @@ export async function settleCluster(
   throw new UserError(`${store.locate(recordKey(name))} keeps being changed by other runs. Try again.`);
 }
 
-/** A live cluster's newest poll is in the log, so a poll that changes nothing else is not stored a second time. */
+/** A live cluster's newest poll is found in the poll log, so the record is not rewritten only to advance `lastPoll`. */
 function isWorthStoring(before: KnownCluster, after: KnownCluster, now: number): boolean {
   const essence = ({ record, calendar }: KnownCluster): string =>
     canonicalJson(
@@ -71,16 +70,16 @@ async function isFinished(store: Store, { name, record, calendar }: KnownCluster
 }
 
 /** Takes a cluster that has ended, and whose days are written, out of the sweep. */
-export async function putToRest(store: Store, name: string): Promise<void> {
+export async function removeFromSweep(store: Store, name: string): Promise<void> {
   await unmarkOpen(store, name);
-  // A poll that came meanwhile may have found the entry still there.
+  // A poll that came meanwhile may have seen the entry before we deleted it, and so not have written it.
   const cluster = await new ClusterDirectory(store, true).find(name);
   if (cluster && !cluster.record.excluded && !(await isFinished(store, cluster))) await markOpen(store, name);
 }
 
 /**
- * Gives lives and index entries to the records that lack them, as release 0.1.0 writes its own, and makes deleted
- * records again. It can be repeated.
+ * Adds lives and index entries to records that lack them, such as those of release 0.1.0, and restores deleted records.
+ * It can be repeated.
  */
 export async function indexClusters(store: Store, now: number): Promise<void> {
   const revived = new Set(await revivedNames(store));
@@ -88,7 +87,7 @@ export async function indexClusters(store: Store, now: number): Promise<void> {
   const indexed = new Set([...(await openNames(store)), ...ended]);
   const directory = new ClusterDirectory(store, true);
   const index = async (name: string): Promise<void> => {
-    const cluster = await settleCluster(directory, name, now);
+    const cluster = await updateRecord(directory, name, now);
     if (!cluster) return;
     // Also for a record that had its lives, in case the index was deleted.
     await markEnded(store, cluster, undefined);
@@ -104,7 +103,7 @@ export async function indexClusters(store: Store, now: number): Promise<void> {
   await mapAhead(names, READS_AT_ONCE, (name) =>
     index(name).catch((error) => {
       if (!(error instanceof UserError)) throw error;
-      // Every sweep and reader then comes to it, and says what is wrong.
+      // Listing the cluster as open makes every sweep and reader report what is wrong with it.
       return markOpen(store, name);
     }),
   );

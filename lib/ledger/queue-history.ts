@@ -5,20 +5,20 @@ import type { AppRecord } from './poll.js';
 import { type FoundQueue, leafName } from './queue-paths.js';
 
 /** An app's time in one queue, which lasts until its next stay begins. */
-export interface Stay extends FoundQueue {
+export interface QueuePeriod extends FoundQueue {
   from: number;
 }
 
 /** The queues that one app has been in. */
-export class Stays {
-  private readonly all: Stay[];
+export class QueueHistory {
+  private readonly all: QueuePeriod[];
 
   constructor({ path, isGuess }: FoundQueue) {
     this.all = [{ path, isGuess, from: Number.NEGATIVE_INFINITY }];
   }
 
-  get current(): Stay {
-    return this.all.at(-1) as Stay;
+  get current(): QueuePeriod {
+    return this.all.at(-1) as QueuePeriod;
   }
 
   /** A name is resolved once and then kept, unless that was a guess: a later tree may give it to another queue. */
@@ -38,7 +38,7 @@ export class Stays {
   }
 
   /** The stays that overlap a day; always at least one. */
-  during(day: Day): readonly Stay[] {
+  during(day: Day): readonly QueuePeriod[] {
     const { all } = this;
     if (all.length === 1) return all;
     return all.filter(({ from }, index) => from < day.end && (all[index + 1]?.from ?? day.end) > day.start);
@@ -50,7 +50,7 @@ export class Stays {
  * `billedBy` gives what the app has been billed from the day's start up to a time.
  */
 export function divideAmongQueues(
-  stays: readonly Stay[],
+  stays: readonly QueuePeriod[],
   hourly: readonly HourlySeconds[],
   billedBy: (resource: string, time: number) => number,
 ): QueueShare[] {

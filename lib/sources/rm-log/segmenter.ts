@@ -1,11 +1,11 @@
 import { HOUR_MS, MINUTE_MS } from '../../base/calendar.js';
 import { compareEvents, type EventKind, type LogEvent } from '../../ledger/logs/events.js';
-import { LONGEST_LULL_MS } from '../../ledger/logs/history.js';
+import { SILENCE_AFTER_MS } from '../../ledger/logs/history.js';
 import { partsOfId } from '../../ledger/origins.js';
 import type { LineKind, Piece, Segment } from '../../store/log-evidence.js';
-import { anchorsOf, hiddenClockChange, offsetOf } from './anchors.js';
-import { MessageReader, type Turn } from './messages.js';
-import { DISORDER_MS } from './quotes.js';
+import { DISORDER_MS } from './diagnostics.js';
+import { MessageReader, type RoleChange } from './messages.js';
+import { hiddenClockChange, offsetOf, offsetSamplesOf } from './offset-samples.js';
 import type { LineReader } from './scanner.js';
 
 /** These bound the memory that a segment takes, here and in every replay. */
@@ -27,24 +27,24 @@ const KIND_OF_LINE: Partial<Record<EventKind, LineKind>> = {
   released: 'containers',
 };
 
-/** A search of the log for an app or a user finds none of these. */
+/** Events that name no app. A file without any of them may be an excerpt, made by searching for an app or a user. */
 const NAMES_NO_APP: ReadonlySet<EventKind> = new Set(['active', 'issued', 'capacity', 'nodes-changed']);
 
 /** An unbroken stretch of one file, written by an active ResourceManager. */
 export type Run = Omit<Piece, 'kinds' | 'segments'>;
 
-export interface CutSegment extends Omit<Segment, 'key'> {
+export interface NewSegment extends Omit<Segment, 'key'> {
   run: Run;
   events: LogEvent[];
 }
 
 /**
- * Cuts one file's events into segments, none of which spans a change of the clocks. It cuts at each hour, so that a file
- * that has grown since it was last read gives the same segments again, and a few more.
+ * Splits one file's events into segments, none of which spans a change of the clocks. It also splits at each hour, so
+ * that a file that has grown since it was last read gives the same segments again, and a few more.
  */
-export class Cutter implements LineReader {
-  /** For the caller to take away. */
-  readonly segments: CutSegment[] = [];
+export class Segmenter implements LineReader {
+  /** The finished segments, which the caller removes. */
+  readonly segments: NewSegment[] = [];
   readonly kinds = new Set<LineKind>();
   hasLines = false;
   hasEvents = false;
@@ -64,7 +64,7 @@ export class Cutter implements LineReader {
   /** The end of the hour in which the stamps went back. */
   private repeatedUntil = 0;
   private isStandby = false;
-  /** Set while a process that has just started has not been a standby, which shows that it has no partner. */
+  /** When the previous process went down. It is cleared if the new one becomes a standby, as it then has a partner. */
   private downSince: number | undefined;
   private isRestart = false;
   private lastTotal = '';
@@ -84,7 +84,7 @@ export class Cutter implements LineReader {
     if (wentBack || !this.run) this.run = { from: stamp, to: stamp };
     this.lastStamp = this.run.to;
     if (stamp > this.run.to && !this.isStandby) {
-      if (stamp - this.run.to > LONGEST_LULL_MS) {
+      if (stamp - this.run.to > SILENCE_AFTER_MS) {
         this.run.silences ??= [];
         this.run.silences.push({ from: this.run.to, to: stamp });
       }
@@ -101,7 +101,7 @@ export class Cutter implements LineReader {
   read(stamp: number, logger: string, message: string): void {
     const event = this.messages.read(stamp, logger, message);
     if (event === undefined) return;
-    if (typeof event === 'string') this.turn(event, stamp);
+    if (typeof event === 'string') this.changeRole(event, stamp);
     else if (event[1] === 'active') this.activate(event);
     else this.add(event, message.length);
   }
@@ -112,8 +112,8 @@ export class Cutter implements LineReader {
     this.characters = 0;
     this.lastTotal = '';
     if (events.length === 0) return;
-    putIdsInTurn(events);
-    const change = hiddenClockChange(events, anchorsOf(events, this.latestFinish));
+    putIdsInOrder(events);
+    const change = hiddenClockChange(events, offsetSamplesOf(events, this.latestFinish));
     const isRepeated = this.hourEnd === this.repeatedUntil;
     if (change) this.segments.push(this.segmentOf(events.splice(0, change), isRepeated));
     this.segments.push(this.segmentOf(events, isRepeated || change !== undefined));
@@ -122,8 +122,8 @@ export class Cutter implements LineReader {
   }
 
   /**
-   * At the end of a file that is known to be a ResourceManager's, and has no event: its lines still show that nothing
-   * happened. Of one that may be a standby's they do so only if it stops, which a standby does not log.
+   * Called at the end of a known ResourceManager log. If it has no event, its lines still show that nothing happened. A
+   * file that may be a standby's shows that only if it ends with a stop, which a standby does not log.
    */
   cutQuiet(mayBeStandby: boolean): void {
     const { run } = this;
@@ -134,9 +134,9 @@ export class Cutter implements LineReader {
     this.segments.push({ run, events: [], from, to, offset: undefined, isRepeated: false, epochs: [] });
   }
 
-  private turn(turn: Turn, stamp: number): void {
+  private changeRole(turn: RoleChange, stamp: number): void {
     const run = this.run as Run;
-    // Files that were joined would hardly meet just where the ResourceManager stops or starts.
+    // A silence that ends just as the ResourceManager stops or starts is unlikely to hide a missing file.
     if ((run.silences?.at(-1)?.to ?? 0) >= stamp - DISORDER_MS) run.silences?.pop();
     if (turn === 'started') {
       this.hasStarted = true;
@@ -146,7 +146,7 @@ export class Cutter implements LineReader {
       this.beginRun({ from: stamp, to: stamp });
       // A process that logs only warnings is not down.
       const lastPassed = this.lastPassed ?? 0;
-      this.downSince ??= lastPassed > this.lastStamp + LONGEST_LULL_MS ? lastPassed : this.lastStamp;
+      this.downSince ??= lastPassed > this.lastStamp + SILENCE_AFTER_MS ? lastPassed : this.lastStamp;
     } else {
       run.endsWithStop = true;
       this.downSince = undefined;
@@ -190,20 +190,20 @@ export class Cutter implements LineReader {
     if (events.length >= SEGMENT_EVENTS || this.characters >= SEGMENT_CHARACTERS) this.cut();
   }
 
-  private segmentOf(events: LogEvent[], isRepeated: boolean): CutSegment {
+  private segmentOf(events: LogEvent[], isRepeated: boolean): NewSegment {
     return {
       run: this.run as Run,
       events,
       from: (events[0] as LogEvent)[0],
       to: (events.at(-1) as LogEvent)[0],
-      offset: offsetOf(anchorsOf(events, this.latestFinish)),
+      offset: offsetOf(offsetSamplesOf(events, this.latestFinish)),
       isRepeated,
       epochs: epochsOf(events),
     };
   }
 }
 
-function putIdsInTurn(events: LogEvent[]): void {
+function putIdsInOrder(events: LogEvent[]): void {
   const issued = events.filter((event) => event[1] === 'issued');
   for (let index = 1; index < issued.length; index++) {
     for (let at = index; at > 0; at--) {

@@ -7,8 +7,8 @@ import { type CostedDay, FEWEST_DAYS, FIRM_DAYS, type Forecast, Forecaster, type
 
 export const WARNING_PERCENT = 80;
 
-/** How a team's month, over all clusters, stands against its budget. It holds nothing of any other team. */
-export interface Standing {
+/** A team's cost for a month on all clusters, compared with its budget. It holds nothing of any other team. */
+export interface BudgetStatus {
   team: string;
   month: string;
   currency: string;
@@ -25,7 +25,7 @@ export interface Standing {
   lackingDays: number;
   /** Two of the store's clusters hold the same apps. */
   isDoubled?: boolean;
-  /** The team's cost in other currencies, which is not held against the budget. */
+  /** The team's cost in other currencies, which does not count towards the budget. */
   otherCosts: { currency: string; cost: bigint }[];
 }
 
@@ -38,11 +38,11 @@ export interface BudgetMonth extends Outlook {
   currency: string;
   amounts: ReadonlyMap<string, bigint>;
   isDoubled?: boolean;
-  /** The month's, and those of the weeks before today. */
+  /** The days of the month, and of the weeks before today. */
   days: readonly BudgetDay[];
 }
 
-export function standingsOf({ currency, amounts, isDoubled, days, ...outlook }: BudgetMonth): Standing[] {
+export function budgetStatusesOf({ currency, amounts, isDoubled, days, ...outlook }: BudgetMonth): BudgetStatus[] {
   const { month, today, discoveredUntil = today } = outlook;
   const { from, to } = daysOfMonth(month);
   const isOver = today > to;
@@ -61,7 +61,7 @@ export function standingsOf({ currency, amounts, isDoubled, days, ...outlook }: 
   const lackingDays = datesBetween(from, to).filter(
     (date) => date < today && (lacking.has(date) || date >= discoveredUntil),
   ).length;
-  return [...amounts].map(([team, budget]): Standing => {
+  return [...amounts].map(([team, budget]): BudgetStatus => {
     const costIn = (wanted: string): bigint =>
       sum(inMonth.map((day) => (day.currency === wanted && day.costs.get(team)) || 0n));
     return {
@@ -76,25 +76,25 @@ export function standingsOf({ currency, amounts, isDoubled, days, ...outlook }: 
 }
 
 /** Rounded down, so that 100 is shown only once it is reached. */
-export function percentOf(cost: bigint, { budget }: Standing): number {
+export function percentOf(cost: bigint, { budget }: BudgetStatus): number {
   return Number((100n * cost) / budget);
 }
 
 export type Level = 'reached_80' | 'reached_100' | 'forecast_over';
 
-export function hasReached(standing: Standing, level: Level): boolean {
-  const { spent = 0n, forecast, budget } = standing;
+export function hasReached(status: BudgetStatus, level: Level): boolean {
+  const { spent = 0n, forecast, budget } = status;
   if (level === 'forecast_over') return (forecast?.firmCost ?? 0n) > budget;
-  return percentOf(spent, standing) >= (level === 'reached_80' ? WARNING_PERCENT : 100);
+  return percentOf(spent, status) >= (level === 'reached_80' ? WARNING_PERCENT : 100);
 }
 
-/** A few words on how it stands. */
-export function verdictOf(standing: Standing): string {
-  const { spent, forecast, budget, isOver, lackingDays, otherCosts } = standing;
-  if (hasReached(standing, 'reached_100')) return spent === budget ? 'Used up' : 'Over budget';
-  if (hasReached(standing, 'forecast_over')) return 'Forecast to go over';
+/** Describes the status in a few words. */
+export function describeBudgetStatus(status: BudgetStatus): string {
+  const { spent, forecast, budget, isOver, lackingDays, otherCosts } = status;
+  if (hasReached(status, 'reached_100')) return spent === budget ? 'Used up' : 'Over budget';
+  if (hasReached(status, 'forecast_over')) return 'Forecast to go over';
   if (forecast && forecast.cost > budget) return 'May go over';
-  if (!isOver && hasReached(standing, 'reached_80')) return `${WARNING_PERCENT}% reached`;
+  if (!isOver && hasReached(status, 'reached_80')) return `${WARNING_PERCENT}% reached`;
   const isKnown = isOver ? spent !== undefined : forecast !== undefined;
   if (!isKnown || otherCosts.length > 0) return 'Not known';
   if (!isOver) return 'On course';
@@ -102,14 +102,14 @@ export function verdictOf(standing: Standing): string {
 }
 
 /** For programs. Money is decimal text, and what is not known is left out. */
-export interface StandingFigures extends Pick<Standing, 'team' | 'month' | 'currency' | 'through' | 'lackingDays'> {
+export interface BudgetFigures extends Pick<BudgetStatus, 'team' | 'month' | 'currency' | 'through' | 'lackingDays'> {
   budget: string;
   spent?: string;
   forecast?: string;
 }
 
-export function figuresOf(standing: Standing): StandingFigures {
-  const { team, month, currency, through, lackingDays, budget, spent, forecast } = standing;
+export function budgetFiguresOf(status: BudgetStatus): BudgetFigures {
+  const { team, month, currency, through, lackingDays, budget, spent, forecast } = status;
   return {
     ...{ team, month, currency, through, lackingDays },
     budget: formatMoney(budget, currency),
@@ -118,31 +118,31 @@ export function figuresOf(standing: Standing): StandingFigures {
   };
 }
 
-/** Headings, and a row for each of one month's standings. The first and last columns are text, and the rest figures. */
-export function budgetTable(standings: readonly Standing[]): string[][] {
-  const [{ currency, isOver } = { currency: '', isOver: false }] = standings;
-  const isOneCurrency = standings.every((each) => each.currency === currency);
-  const beside = (cost: bigint | undefined, standing: Standing, mark = ''): string[] =>
-    cost === undefined ? ['unknown', ''] : [mark + money(cost, standing.currency), `${percentOf(cost, standing)}%`];
-  const rows = standings.map((each) => [
+/** Returns the headings, and a row for each team. The first and last columns are text, and the rest are figures. */
+export function budgetTable(statuses: readonly BudgetStatus[]): string[][] {
+  const [{ currency, isOver } = { currency: '', isOver: false }] = statuses;
+  const isOneCurrency = statuses.every((each) => each.currency === currency);
+  const beside = (cost: bigint | undefined, status: BudgetStatus, mark = ''): string[] =>
+    cost === undefined ? ['unknown', ''] : [mark + money(cost, status.currency), `${percentOf(cost, status)}%`];
+  const rows = statuses.map((each) => [
     each.team,
     money(each.budget, each.currency) + (isOneCurrency ? '' : ` ${each.currency}`),
     ...beside(each.spent, each),
     ...(isOver ? [] : beside(each.forecast?.cost, each, each.forecast?.isRough ? '~' : '')),
-    verdictOf(each),
+    describeBudgetStatus(each),
   ]);
   const headings = isOver ? ['Spent', 'Used'] : ['So far', 'Used', 'Forecast', 'Of budget'];
   return [['Team', isOneCurrency ? `Budget ${currency}` : 'Budget', ...headings, 'Standing'], ...rows];
 }
 
 /** What a reader of that table must know. */
-export function budgetNotes(standings: readonly Standing[]): string[] {
-  const [first] = standings;
+export function budgetNotes(statuses: readonly BudgetStatus[]): string[] {
+  const [first] = statuses;
   if (!first) return [];
   const { month, through, lackingDays, isOver } = first;
   const notes = [
     through
-      ? `A budget is held against the team's cost on all clusters, from ${month}-01 to ${through}.`
+      ? `A budget is compared with the team's cost on all clusters, from ${month}-01 to ${through}.`
       : `No day of ${month} has a cost yet.`,
   ];
   if (lackingDays > 0) {
@@ -152,16 +152,16 @@ export function budgetNotes(standings: readonly Standing[]): string[] {
     );
   }
   if (first.isDoubled) notes.push('Some cost may be counted twice, as one cluster is stored under two names.');
-  if (standings.some(({ forecast }) => forecast?.isRough)) {
+  if (statuses.some(({ forecast }) => forecast?.isRough)) {
     notes.push(`A forecast marked ~ is rough, as some of it rests on fewer than ${FIRM_DAYS} whole days.`);
   }
-  if (!isOver && standings.some(({ forecast }) => !forecast)) {
+  if (!isOver && statuses.some(({ forecast }) => !forecast)) {
     notes.push(`A forecast needs ${FEWEST_DAYS} whole days with a price, after the team's first.`);
   }
-  for (const { team, otherCosts } of standings.filter(({ otherCosts }) => otherCosts.length > 0)) {
+  for (const { team, otherCosts } of statuses.filter(({ otherCosts }) => otherCosts.length > 0)) {
     const amounts = otherCosts.map(({ cost, currency }) => `${money(cost, currency)} ${currency}`);
     notes.push(
-      `${team} also has ${amounts.join(' and ')}, which is not held against its budget, as nothing is converted.`,
+      `${team} also has ${amounts.join(' and ')}, which does not count towards its budget, as nothing is converted.`,
     );
   }
   return notes;

@@ -3,92 +3,108 @@ import { total } from '../../base/collections.js';
 import { type Amounts, MEMORY, VCORES } from '../../base/resources.js';
 import type { AppRecord } from '../poll.js';
 import type { LoggedCapacity } from './capacity.js';
-import { type Flaw, type LoggedApp, QUARTER_MS, type Series } from './history.js';
-import type { Proof } from './proof.js';
+import type { CompletenessCheck } from './completeness.js';
+import { type Flaw, type LoggedApp, QUARTER_MS, type QuarterHourUsage } from './history.js';
 import { overlapping, overlaps, type Span, within } from './spans.js';
 import { accrue, noteLastQueue, type Track } from './track.js';
 
-/** A summary follows the decision to end by the time that the master takes to exit: at most its expiry interval. */
+/** The summary is written when the application master has exited, which takes at most its expiry interval. */
 export const LONGEST_ENDING_MS = 20 * MINUTE_MS;
 /** A counter this much above the container lines, and a second for each container, means that lines are missing. */
 const COUNTER_TOLERANCE = 1.01;
 /** A counter below this share of the container lines has itself lost containers, and could hide missing lines. */
 const LEAST_SOUND_COUNTER = 0.9;
 
-/** Closes the books on an app that has ended, or on any app at the log's end. Undefined if it is not believed. */
-export function settleApp(track: Track, proof: Proof, capacity: LoggedCapacity): LoggedApp | undefined {
+/**
+ * Works out the usage of an app that has ended, or of any app at the log's end. Returns undefined if it is not genuine.
+ */
+export function finalizeApp(
+  track: Track,
+  completeness: CompletenessCheck,
+  capacity: LoggedCapacity,
+): LoggedApp | undefined {
   const { summary, ending } = track;
   const finished = summary?.finished ?? ending?.time ?? 0;
-  const stop = finished ? undefined : proof.breakAfter(track.lastLine);
-  const until = finished || Math.max(track.lastLine, stop?.from ?? proof.coverage.to);
-  const blind = proof.blindSpans();
+  const stop = finished ? undefined : completeness.breakAfter(track.lastLine);
+  const until = finished || Math.max(track.lastLine, stop?.from ?? completeness.coverage.to);
+  const blind = completeness.blindSpans();
   const lastBlindEnd = (time: number): number => blind.findLast(({ from }) => from < time)?.to ?? time;
   const started = summary?.started ?? track.submitted ?? Math.min(track.firstLine, lastBlindEnd(track.firstLine));
   const life = { from: started, to: Math.max(started, until) };
-  if (!isBelieved(track, proof)) {
-    proof.refuse(track.firstLine);
+  if (!isGenuine(track, completeness)) {
+    completeness.refuse(track.firstLine);
     return undefined;
   }
-  if (summary && track.submitted === undefined) proof.noteUnseenStart(started);
+  if (summary && track.submitted === undefined) completeness.noteUnseenStart(started);
   if (summary) noteLastQueue(track, summary.queue);
 
   const flaws: Flaw[] = track.cuts.map((cut) => ({ kind: 'cut', ...cut }));
-  flaws.push(...closeContainers(track, proof, life, finished > 0));
+  flaws.push(...closeContainers(track, completeness, life, finished > 0));
   for (const { to, size } of track.orphans) {
     const from = lastBlindEnd(to);
     if (from >= started) accrue(track, { from, to }, size);
     else {
       track.isIrregular = true;
-      proof.refuse(to);
+      completeness.refuse(to);
     }
   }
-  flaws.push(...(summary?.counters ? fillFromCounters(track, proof, capacity, life) : unvouched(track, proof, life)));
-  if (!hasSoundCounter(track, proof, life)) flaws.push(...unwatchedGaps(track, proof, life));
-  if (ending && !summary && ending.time < proof.coverage.to - LONGEST_ENDING_MS)
+  flaws.push(
+    ...(summary?.counters
+      ? fillFromCounters(track, completeness, capacity, life)
+      : flawsWithoutCounters(track, completeness, life)),
+  );
+  if (!hasSoundCounter(track, completeness, life)) flaws.push(...unwatchedGaps(track, completeness, life));
+  if (ending && !summary && ending.time < completeness.coverage.to - LONGEST_ENDING_MS)
     flaws.push({ kind: 'nameless', ...life });
 
-  // Lines name a queue from the first on, so only a move with nothing after it is left without one.
+  // A period has no queue only if no line followed the move, and then it keeps the previous queue.
   let queue = '';
-  const stays = track.stays.map((stay) => {
-    queue = stay.queue || queue;
-    return { ...stay, queue };
+  const periods = track.stays.map((period) => {
+    queue = period.queue || queue;
+    return { ...period, queue };
   });
-  const usage = stays.flatMap((stay) =>
-    [...stay.usage].map(([resource, quarters]) => seriesOf(stay.queue, resource, quarters, finished)),
+  const usage = periods.flatMap((period) =>
+    [...period.usage].map(([resource, quarters]) => seriesOf(period.queue, resource, quarters, finished)),
   );
   return {
     record: recordOf(track, life, finished, queue, usage),
-    queues: stays.map(({ from, queue }) => ({ from, queue })),
+    queues: periods.map(({ from, queue }) => ({ from, queue })),
     usage,
     flaws,
     mostVcores: track.mostVcores,
     isSeenFromStart: track.submitted !== undefined,
-    isRecovered: proof.restartsIn({ from: started, to: summary?.time ?? until }),
+    isRecovered: completeness.restartsIn({ from: started, to: summary?.time ?? until }),
   };
 }
 
-/** An app that the main log would have shown arriving, and did not, was made up by somebody's output. */
-function isBelieved({ id, submitted, isVouchedFor, summary, allocated }: Track, proof: Proof): boolean {
+/** If the main log should show an app's submission and does not, its lines were forged by another app's output. */
+function isGenuine(
+  { id, submitted, isVouchedFor, summary, allocated }: Track,
+  completeness: CompletenessCheck,
+): boolean {
   if (submitted !== undefined) return true;
   if (!summary) return isVouchedFor;
-  // One that is rejected at the door is never stored.
-  if (!summary.counters?.[MEMORY] && !allocated[MEMORY] && proof.wasIssued(id)) return true;
-  return !proof.watches(summary.started) && (isVouchedFor || !proof.watches(summary.finished));
+  // An app that is rejected on submission has no submission line.
+  if (!summary.counters?.[MEMORY] && !allocated[MEMORY] && completeness.wasIssued(id)) return true;
+  return (
+    !completeness.showsSubmissionsAt(summary.started) &&
+    (isVouchedFor || !completeness.showsSubmissionsAt(summary.finished))
+  );
 }
 
-/** Containers with no release line: held to the log's end if all is well, and else to where the log broke off. */
-function closeContainers(track: Track, proof: Proof, life: Span, hasEnded: boolean): Flaw[] {
+/** Bills containers that have no release line up to the log's end, or up to where the log broke off. */
+function closeContainers(track: Track, completeness: CompletenessCheck, life: Span, hasEnded: boolean): Flaw[] {
   const flaws: Flaw[] = [];
-  const { containers } = proof.coverage;
+  const { containers } = completeness.coverage;
   for (const [container, { from, seen, size }] of track.held) {
     const gap = hasEnded ? overlapping(containers?.gaps ?? [], { from: seen, to: life.to + 1 })[0] : undefined;
-    const stop = proof.breakAfter(seen) ?? gap;
+    const stop = completeness.breakAfter(seen) ?? gap;
     const end = containers?.to ?? seen;
     const isCut = stop !== undefined && stop.from <= life.to;
     if (hasEnded && !isCut && life.to < end - MINUTE_MS) {
       // The scheduler releases all that an app holds when it ends, so this container never was.
       track.isIrregular = true;
-      proof.refuse(seen);
+      completeness.refuse(seen);
       continue;
     }
     const to = Math.max(seen, isCut ? stop.from : Math.min(end, life.to));
@@ -100,16 +116,20 @@ function closeContainers(track: Track, proof: Proof, life: Span, hasEnded: boole
 }
 
 /** What the counters show beyond the container lines is spread over the time for which lines are missing. */
-function fillFromCounters(track: Track, proof: Proof, capacity: LoggedCapacity, life: Span): Flaw[] {
+function fillFromCounters(track: Track, completeness: CompletenessCheck, capacity: LoggedCapacity, life: Span): Flaw[] {
   const { counters = {}, launched = 0 } = track.summary ?? {};
   const running = { from: Math.min(Math.max(life.from, launched), life.to - 1), to: life.to };
   const lacksLines = track.isIrregular || !track.allocated[MEMORY];
   // A restart can make a counter jump, so there it is believed only where lines are known to be missing.
-  const { gaps = [], silences = [] } = proof.coverage.containers ?? {};
-  const lineless = proof.restartsIn(life) ? [] : [...overlapping(gaps, running), ...overlapping(silences, running)];
-  const spans = [within(proof.blindSpans(), running), within(lineless, running), lacksLines ? [running] : []].find(
-    (candidate) => candidate.length > 0,
-  );
+  const { gaps = [], silences = [] } = completeness.coverage.containers ?? {};
+  const lineless = completeness.restartsIn(life)
+    ? []
+    : [...overlapping(gaps, running), ...overlapping(silences, running)];
+  const spans = [
+    within(completeness.blindSpans(), running),
+    within(lineless, running),
+    lacksLines ? [running] : [],
+  ].find((candidate) => candidate.length > 0);
   if (!spans) return [];
 
   const seconds = total(spans.map(({ from, to }) => to - from)) / 1000;
@@ -130,33 +150,35 @@ function loggedSeconds(track: Track, resource: string): number {
 }
 
 /** A restart takes the containers that ended before it off the counter. */
-function hasSoundCounter(track: Track, proof: Proof, life: Span): boolean {
+function hasSoundCounter(track: Track, completeness: CompletenessCheck, life: Span): boolean {
   const counter = track.summary?.counters?.[MEMORY];
   return (
-    counter !== undefined && !proof.restartsIn(life) && counter >= LEAST_SOUND_COUNTER * loggedSeconds(track, MEMORY)
+    counter !== undefined &&
+    !completeness.restartsIn(life) &&
+    counter >= LEAST_SOUND_COUNTER * loggedSeconds(track, MEMORY)
   );
 }
 
 /** Ids show that no app began in a gap, but not that a running one took no containers in it. */
-function unwatchedGaps(track: Track, proof: Proof, life: Span): Flaw[] {
-  const gaps = overlapping(proof.coverage.containers?.gaps ?? [], life).filter(
-    (gap) => !gap.isExplained && !proof.restartsIn(gap),
+function unwatchedGaps(track: Track, completeness: CompletenessCheck, life: Span): Flaw[] {
+  const gaps = overlapping(completeness.coverage.containers?.gaps ?? [], life).filter(
+    (gap) => !gap.isExplained && !completeness.restartsIn(gap),
   );
   return within(track.allocated[MEMORY] ? gaps : [], life).map((part) => ({ kind: 'unwatched', ...part }));
 }
 
 /** With no counters, nothing shows what happened where container lines are missing. */
-function unvouched(track: Track, proof: Proof, life: Span): Flaw[] {
-  const blind = proof.blindSpans().filter((span) => overlaps(span, life));
+function flawsWithoutCounters(track: Track, completeness: CompletenessCheck, life: Span): Flaw[] {
+  const blind = completeness.blindSpans().filter((span) => overlaps(span, life));
   const flawOf = (span: Span): Flaw['kind'] => (span.to - span.from >= DAY_MS ? 'unmeasured' : 'unwatched');
   // A container from such a time shows only when it is released or recovered.
   const reachOf = (span: Span): Span =>
-    track.ending || proof.restartsIn({ from: span.to, to: life.to }) ? span : { ...span, to: life.to };
+    track.ending || completeness.restartsIn({ from: span.to, to: life.to }) ? span : { ...span, to: life.to };
   return blind.flatMap((span) => within([reachOf(span)], life).map((part): Flaw => ({ kind: flawOf(span), ...part })));
 }
 
 /** Whole seconds that add up to the rounded total. What is held after the finish is billed at it, as polls do. */
-function seriesOf(queue: string, resource: string, quarters: Map<number, number>, finished: number): Series {
+function seriesOf(queue: string, resource: string, quarters: Map<number, number>, finished: number): QuarterHourUsage {
   const numbers = [...quarters.keys()].sort((a, b) => a - b);
   const lastQuarter = Math.min(
     numbers.at(-1) as number,
@@ -174,7 +196,7 @@ function seriesOf(queue: string, resource: string, quarters: Map<number, number>
   return { queue, resource, firstQuarter, seconds: seconds.map((amount) => Math.max(0, amount)) };
 }
 
-function recordOf(track: Track, life: Span, finished: number, queue: string, usage: Series[]): AppRecord {
+function recordOf(track: Track, life: Span, finished: number, queue: string, usage: QuarterHourUsage[]): AppRecord {
   const { summary, ending } = track;
   const used: Amounts = { [MEMORY]: 0, [VCORES]: 0 };
   for (const { resource, seconds } of usage) used[resource] = (used[resource] ?? 0) + total(seconds);

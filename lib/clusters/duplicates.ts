@@ -8,7 +8,7 @@ import { areTwoInEmr } from './other-name.js';
 import type { SurveyedDay } from './survey.js';
 
 /** Two names that hold the same apps, with the first and last day on which the second has some of the first's. */
-export interface Twins {
+export interface DuplicateCluster {
   names: [string, string];
   from: string;
   to: string;
@@ -17,9 +17,9 @@ export interface Twins {
 const COLUMNS = ['application_id', 'user', 'started_time'] as const;
 
 /** Finds one ResourceManager stored under two names, from the tables alone. Days come in order. */
-export async function findTwins(store: Store, days: readonly SurveyedDay[]): Promise<Twins[]> {
+export async function findDuplicateClusters(store: Store, days: readonly SurveyedDay[]): Promise<DuplicateCluster[]> {
   if (days.every(({ cluster }) => cluster === days[0]?.cluster)) return [];
-  const found = new Map<string, Twins>();
+  const found = new Map<string, DuplicateCluster>();
   const daysWithEpoch = new Map<number, SurveyedDay[]>();
   for (const day of days.filter(({ summary }) => summary.apps)) {
     const holders = (await epochsOf(store, day)).map((epoch) => entryOf(daysWithEpoch, epoch, () => []));
@@ -29,12 +29,12 @@ export async function findTwins(store: Store, days: readonly SurveyedDay[]): Pro
       const key = `${first.cluster}/${second.cluster}`;
       if (!found.has(key) && !(await shareAnApp(store, other, day))) continue;
       const { date } = second;
-      const twins = entryOf(
+      const duplicate = entryOf(
         found,
         key,
-        (): Twins => ({ names: [first.cluster, second.cluster], from: date, to: date }),
+        (): DuplicateCluster => ({ names: [first.cluster, second.cluster], from: date, to: date }),
       );
-      twins.to = greatest(twins.to, date);
+      duplicate.to = greatest(duplicate.to, date);
     }
     for (const holder of holders) holder.push(day);
   }
@@ -49,7 +49,7 @@ function shareTime(a: SurveyedDay, b: SurveyedDay): boolean {
 
 async function epochsOf(store: Store, day: SurveyedDay): Promise<number[]> {
   if (day.summary.app_epochs) return day.summary.app_epochs.split(' ').map(Number);
-  // Release 0.1.0 did not note them. The start of the file tells enough.
+  // Release 0.1.0 did not store the epochs. The first rows of the file are enough to find them.
   const tally = new OriginTally();
   for await (const rows of readBatches(store, appsTable, day, { columns: ['application_id'] })) {
     for (const row of rows) tally.addId(row.application_id);

@@ -5,11 +5,11 @@ import { LONGEST_WATCHED_GAP_MS } from '../status.js';
 import type { DayWindow } from '../window.js';
 import { merged, NEVER, outside, overlaps, type Span } from './spans.js';
 
-/** What the polls of a day's window watched, and what they did not. */
-export class Watch {
-  /** Time with no poll near it. */
-  readonly dark: Span[];
-  /** Of the polls that could be read. */
+/** Which parts of a day the polls cover. */
+export class PollCoverage {
+  /** The times with no poll near them. */
+  readonly unpolled: Span[];
+  /** The times of the polls that could be read. */
   readonly pollTimes: number[] = [];
   private readonly listedByLastClose = new Set<string>();
 
@@ -20,7 +20,7 @@ export class Watch {
   ) {
     const instants = window.polls.map(({ time }) => ({ from: time, to: time + 1 }));
     const watched = merged(instants, LONGEST_WATCHED_GAP_MS - 1);
-    this.dark = lived.flatMap((life) => outside(watched, life));
+    this.unpolled = lived.flatMap((life) => outside(watched, life));
   }
 
   get lastPoll(): number {
@@ -35,10 +35,10 @@ export class Watch {
   /** Whether a log could add nothing to the app's day. */
   sawAllOf(app: AppRecord): boolean {
     const life = { from: Math.max(app.started, this.day.start), to: Math.min(app.readAt, this.day.end) };
-    return !this.isLate(app) && !this.lostSightOf(app) && !this.dark.some((span) => overlaps(span, life));
+    return !this.isLate(app) && !this.lostSightOf(app) && !this.unpolled.some((span) => overlaps(span, life));
   }
 
-  /** Its last reading is within the day, and shows it live. */
+  /** Whether the polls lost track of the app: its last reading is within the day, and shows it live. */
   lostSightOf(app: AppRecord): boolean {
     if (hasEnded(app) || app.readAt >= this.day.end) return false;
     return !this.lived.some(({ to }) => Math.abs(to - app.readAt) < MINUTE_MS);
@@ -46,18 +46,18 @@ export class Watch {
 
   /** Whether the day before has billed the app up to midnight as the polls read it. */
   sharesStart(app: AppRecord): boolean {
-    return app.started < this.day.start && !this.isLate(app) && !this.isDark(this.day.start);
+    return app.started < this.day.start && !this.isLate(app) && !this.isUnpolled(this.day.start);
   }
 
   /** Whether the next day bills the app from midnight as the polls read it. */
   sharesEnd(app: AppRecord): boolean {
-    return app.readAt > this.day.end && !this.isDark(this.day.end);
+    return app.readAt > this.day.end && !this.isUnpolled(this.day.end);
   }
 
   /** The hours that the polls prorated, other than those that touch `blind`. */
-  darkHours(blind: readonly Span[]): Set<number> {
+  unpolledHours(blind: readonly Span[]): Set<number> {
     const unlogged = this.hoursOf(blind);
-    return new Set(this.hoursOf(this.dark).filter((hour) => !unlogged.includes(hour)));
+    return new Set(this.hoursOf(this.unpolled).filter((hour) => !unlogged.includes(hour)));
   }
 
   /** The hours of the day that some spans touch. */
@@ -68,14 +68,14 @@ export class Watch {
     return hourEdges.slice(1).flatMap((to, hour) => (touches(to, hour) ? hour : []));
   }
 
-  /** The day before closed without it. */
+  /** Whether the previous day closed before any poll had listed the app. */
   private isLate({ id, started, readAt }: AppRecord): boolean {
     return (
       started < this.day.start && readAt > (this.window.previousClose?.time ?? NEVER) && !this.listedByLastClose.has(id)
     );
   }
 
-  private isDark(time: number): boolean {
-    return this.dark.some(({ from, to }) => from < time && time < to);
+  private isUnpolled(time: number): boolean {
+    return this.unpolled.some(({ from, to }) => from < time && time < to);
   }
 }

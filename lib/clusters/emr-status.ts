@@ -5,17 +5,17 @@ import { outside, overlaps, type Span, within } from '../ledger/logs/spans.js';
 import { emrPhases, LONGEST_TERMINATION_MS, measuredLives } from './lives.js';
 import type { ClusterRecord } from './record.js';
 
-export type Verdict = Pick<DayFacts, 'status' | 'reasons'>;
+export type DayStatus = Pick<DayFacts, 'status' | 'reasons'>;
 
-export interface MeasuredPart extends Verdict {
+export interface MeasuredPart extends DayStatus {
   /** How far the day is being written. */
   until: number;
   /** An app was still live when it was last heard of. */
   hasUnendedApp: boolean;
 }
 
-/** Adds to what the polls and logs say of a day the time in which only EMR knows of the cluster. */
-export function withEmrVerdict(record: ClusterRecord, day: Day, measured: MeasuredPart): Verdict {
+/** Adjusts a day's status for any time in which EMR ran the cluster, but no poll or log covers it. */
+export function withEmrStatus(record: ClusterRecord, day: Day, measured: MeasuredPart): DayStatus {
   const written = { from: day.start, to: Math.min(day.end, measured.until) };
   const phases = emrPhases(record).filter(({ whole }) => whole.from < day.end && whole.to >= day.start);
   if (phases.length === 0) return { status: measured.status, reasons: measured.reasons };
@@ -45,7 +45,7 @@ export function withEmrVerdict(record: ClusterRecord, day: Day, measured: Measur
       else estimated.push(`nothing is taken to have run ${describeSpans(day.calendar, spans)}, after the log's end`);
     }
   }
-  const { status, reasons }: Verdict = isMeasured ? measured : { status: 'complete', reasons: [] };
+  const { status, reasons }: DayStatus = isMeasured ? measured : { status: 'complete', reasons: [] };
   if (unknown.length > 0) {
     const reason = `the use ${describeSpans(day.calendar, unknown)} is unknown: EMR ran the cluster then, and there is no poll or log of it`;
     const advice = mayEndWithLog ? ['if none of its log is missing, import that with --final'] : [];

@@ -5,29 +5,29 @@ import type { Doubt } from './history.js';
 
 const WORD_BITS = 32;
 
-/** One epoch's apps. Plain data, so that a replay can be stored and go on later. */
+/** One epoch's apps. Plain data, so that a replay can be stored and resumed. */
 interface EpochIds {
   /** A bit for each app's number. */
   words: Map<number, number>;
-  /** The range of numbers that started in each hour, of apps that only a summary tells of. */
+  /** The range of app numbers that started in each hour, for apps that are known only from a summary. */
   hours: Map<number, { lowest: number; highest: number }>;
 }
 
-/** The apps that have been settled, by epoch. Each restart writes the summaries of ended apps again. */
-export type SettledIds = Map<number, EpochIds>;
+/** The apps that are finalised, by epoch. They are remembered because each restart logs their summaries again. */
+export type FinalizedIds = Map<number, EpochIds>;
 
 function hasNumber({ words }: EpochIds, number: number): boolean {
   return ((words.get(Math.floor(number / WORD_BITS)) ?? 0) & (1 << (number % WORD_BITS))) !== 0;
 }
 
-export function isSettled(ids: SettledIds, app: string): boolean {
+export function isFinalized(ids: FinalizedIds, app: string): boolean {
   const { epoch, number } = partsOfId(app);
   const known = ids.get(epoch);
   return known !== undefined && hasNumber(known, number);
 }
 
 /** `started` is given for an app from a time of which there is no log but the summaries. */
-export function markSettled(ids: SettledIds, app: string, started: number | undefined): void {
+export function markFinalized(ids: FinalizedIds, app: string, started: number | undefined): void {
   const { epoch, number } = partsOfId(app);
   const { words, hours } = entryOf(ids, epoch, () => ({ words: new Map(), hours: new Map() }));
   const word = Math.floor(number / WORD_BITS);
@@ -38,8 +38,10 @@ export function markSettled(ids: SettledIds, app: string, started: number | unde
   range.highest = Math.max(range.highest, number);
 }
 
-/** An id between two summaries that has none went unused, or belongs to an app that may have run from then on. */
-export function silentIds(ids: SettledIds, to: number): Doubt[] {
+/**
+ * Finds ids that have no summary though their neighbours do. Such an id was unused, or its app may still be running.
+ */
+export function idsWithoutSummary(ids: FinalizedIds, to: number): Doubt[] {
   const doubts: Doubt[] = [];
   for (const epoch of ids.values()) {
     let next: number | undefined;

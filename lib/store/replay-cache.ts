@@ -3,7 +3,7 @@ import { UserError } from '../base/errors.js';
 import type { LogFacts, LoggedApp } from '../ledger/logs/history.js';
 import type { ReplayState } from '../ledger/logs/replay.js';
 import type { Span } from '../ledger/logs/spans.js';
-import { logDigestFolder } from './keys.js';
+import { replayCacheFolder } from './keys.js';
 import { hashOf, packLogFile, unpackLogFile } from './log-evidence.js';
 import type { Store } from './store.js';
 
@@ -46,14 +46,14 @@ function withCollections(_: string, value: unknown): unknown {
  * The apps that a replay makes of one cluster's log evidence, filed so that a day reads only its own.
  * All of it can be made again, so an index or a checkpoint that is missing or damaged is undefined.
  */
-export class LogDigest {
+export class ReplayCache {
   private readonly prefix: string;
 
   constructor(
     private readonly store: Store,
     cluster: string,
   ) {
-    this.prefix = logDigestFolder(cluster);
+    this.prefix = replayCacheFolder(cluster);
   }
 
   readIndex(): Promise<LogIndex | undefined> {

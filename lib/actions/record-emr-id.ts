@@ -3,10 +3,10 @@ import { openCluster } from './open-cluster.js';
 import type { ClusterTask } from './task.js';
 
 /**
- * Records a listed cluster's `emrId` without a poll, which one that has ended cannot have. Another id than the recorded
- * one may be its successor's, so it is taken for a correction only on request. Gives what to tell of it.
+ * Records a listed cluster's `emrId` without a poll, because a cluster that has ended cannot be polled. A different id
+ * may belong to a successor, so it replaces the recorded one only on request. Returns a note for the user.
  */
-export async function tieToBill(task: ClusterTask, mayCorrect: boolean): Promise<string | undefined> {
+export async function recordEmrId(task: ClusterTask, mayCorrect: boolean): Promise<string | undefined> {
   const { name, emrId } = task.cluster;
   const record = emrId === undefined ? undefined : (await new ClusterDirectory(task.store, false).find(name))?.record;
   // What EMR itself has said of a cluster is not overruled.

@@ -14,7 +14,7 @@ import { compareTeams } from '../teams.js';
 import { amountsIn, budgetListOf, storedBudgets } from './budgets.js';
 import { readDayPrices } from './day-prices.js';
 import { type CostedDay, HISTORY_DAYS, SHORT_LIFE_DAYS } from './forecast.js';
-import { type BudgetDay, type Standing, standingsOf } from './standing.js';
+import { type BudgetDay, type BudgetStatus, budgetStatusesOf } from './status.js';
 import { type TeamDay, TeamDays } from './team-days.js';
 
 const STATES: Partial<Record<Gap['kind'], CostedDay['state']>> = {
@@ -25,16 +25,16 @@ const STATES: Partial<Record<Gap['kind'], CostedDay['state']>> = {
 };
 
 /**
- * How each team that has a budget stands in a month, for statements, pages and alerts alike. The budgets are those of the
- * settings if they have any, and otherwise the store's. With none, no day is read.
+ * Returns each team's budget status for a month, for statements, pages and alerts alike. The budgets come from the
+ * settings if they have any, and otherwise from the store. If there are none, no day is read.
  */
-export async function readStandings(
+export async function readBudgetStatuses(
   store: Store,
   month: string,
   now: number,
   settings?: ChargebackSettings,
   teamDays = new TeamDays(),
-): Promise<Standing[]> {
+): Promise<BudgetStatus[]> {
   const given = budgetListOf(settings);
   const budgets = new Map(
     (given ? [given] : await storedBudgets(store)).flatMap((list) =>
@@ -62,7 +62,7 @@ export async function readStandings(
   };
   return [...groupBy([...budgets.values()], ({ currency }) => currency)]
     .flatMap(([currency, own]) =>
-      standingsOf({ ...known, currency, amounts: new Map(own.map(({ team, amount }) => [team, amount])) }),
+      budgetStatusesOf({ ...known, currency, amounts: new Map(own.map(({ team, amount }) => [team, amount])) }),
     )
     .sort((a, b) => compareTeams(a.team, b.team));
 }

@@ -1,34 +1,34 @@
 import { HOUR_MS, MINUTE_MS } from '../../base/calendar.js';
 import { partsOfId } from '../origins.js';
-import { type Coverage, type Doubt, type Gap, LONGEST_LULL_MS, type LoggedLife, QUARTER_MS } from './history.js';
+import { type Doubt, type LogCoverage, type LogGap, type LoggedLife, QUARTER_MS, SILENCE_AFTER_MS } from './history.js';
 import { holds, merged, NEVER, outside, overlapping, overlaps, type Span, within } from './spans.js';
 
-/** No whole spell of another ResourceManager, with its log missing, is suspected in a stop this short. */
+/** A stop this short is not suspected of hiding a failover to another ResourceManager whose log is missing. */
 const LONGEST_RESTART_MS = 10 * MINUTE_MS;
 /** A cluster that comes back with no apps after a longer silence is taken for a new one with the same name. */
 const LONGEST_PAUSE_MS = HOUR_MS;
-/** A line is written a moment after the time that it tells of. */
+/** A line can be written this long after the event that it reports. */
 const EDGE_MS = 5000;
 
 interface Restart extends Span {
-  /** An app of an earlier epoch was heard of after it. */
+  /** An app from an earlier epoch appeared after the restart. */
   keptApps: boolean;
 }
 
-/** Plain data, so that a replay can be stored and go on later. */
-export interface ProofState {
-  /** The newest id given out in this epoch; undefined until one is seen, unless the epoch's start was. */
+/** Plain data, so that a replay can be stored and resumed. The names of its fields are stored too. */
+export interface CompletenessState {
+  /** The newest app id of this epoch. Undefined until an id or the epoch's start is seen. */
   issued: { number: number; time: number } | undefined;
   /** How many of the main log's gaps are behind us. */
   gapsPassed: number;
-  /** Gaps that the next id will show to be harmless, or not. */
-  pendingGaps: Gap[];
-  /** Gaps that an id has vouched for, until a submission shows that it is of the same epoch. */
-  vouchedGaps: Gap[];
+  /** Gaps that wait for the next app id, which will show whether any id was skipped. */
+  pendingGaps: LogGap[];
+  /** Gaps in which no id was skipped. They wait for a submission to confirm that the epoch is the same. */
+  vouchedGaps: LogGap[];
   /** The ends of silences since the last id, at which an app went on from where it was. */
   resumedSilences: number[];
   epoch: number | undefined;
-  /** Open until the scheduler's own count shows that every live app is one that we saw arrive. */
+  /** Set while apps from before the log may be live. It is cleared when the scheduler's count matches ours. */
   olderApps: { from: number; count?: number } | undefined;
   /** Apps that the scheduler accepted since the last hole, and that have not begun to end. */
   accepted: Set<string>;
@@ -39,7 +39,7 @@ export interface ProofState {
   earliest: number;
 }
 
-export function newProofState({ main }: Coverage): ProofState {
+export function newCompletenessState({ main }: LogCoverage): CompletenessState {
   return {
     issued: undefined,
     gapsPassed: 0,
@@ -56,17 +56,17 @@ export function newProofState({ main }: Coverage): ProofState {
 }
 
 /**
- * Finds where the log cannot be trusted to be whole. Ids are given out in a row, so they show a lost file. The scheduler
- * logs how many apps it has, which shows those that began before the log and have not made a sound since.
+ * Finds where the log may be incomplete. App ids are consecutive, so a skipped id reveals a missing file. The scheduler
+ * logs how many apps it has, which reveals apps that began before the log and have no line in it.
  */
-export class Proof {
+export class CompletenessCheck {
   private readonly mainSpans: Span[];
   /** Where container lines are missing whatever the ids show. */
   private readonly withoutContainers: Span[];
 
   constructor(
-    private readonly state: ProofState,
-    readonly coverage: Coverage,
+    private readonly state: CompletenessState,
+    readonly coverage: LogCoverage,
   ) {
     const { main, containers } = coverage;
     this.mainSpans = main ? outside(main.gaps, main) : [];
@@ -80,11 +80,11 @@ export class Proof {
     return this.state.pendingGaps.length > 0;
   }
 
-  /** Before each event. */
-  reach(time: number): void {
+  /** Called before each event. */
+  advanceTo(time: number): void {
     const { state } = this;
     const gaps = this.coverage.main?.gaps ?? [];
-    while ((gaps[state.gapsPassed]?.to ?? NEVER) <= time) state.pendingGaps.push(gaps[state.gapsPassed++] as Gap);
+    while ((gaps[state.gapsPassed]?.to ?? NEVER) <= time) state.pendingGaps.push(gaps[state.gapsPassed++] as LogGap);
   }
 
   addActivation(time: number): void {
@@ -106,7 +106,7 @@ export class Proof {
     const { state } = this;
     const { issued } = state;
     if (!issued) this.giveUpOnGaps(time);
-    // Two threads can log their ids out of turn.
+    // Two threads can log their ids out of order.
     else if (number <= issued.number && time - issued.time < EDGE_MS) return;
     else if (number !== issued.number + 1) {
       const suspects = [...state.pendingGaps, ...this.silencesUpTo(time)].sort((a, b) => a.from - b.from);
@@ -133,14 +133,17 @@ export class Proof {
     const { state } = this;
     state.accepted.add(app);
     if (!state.olderApps || liveApps === 0 || this.hasPendingGaps) return;
-    // Ours runs low while an app is ending, so the least difference is the true one.
+    // Our count is too low while an app is ending, so the smallest difference is the true one.
     const count = Math.min(state.olderApps.count ?? NEVER, liveApps - state.accepted.size);
     state.olderApps = count > 0 ? { from: state.olderApps.from, count } : undefined;
   }
 
-  /** For each line of a known app. A silence that such a line ends is the app's own, and its counters will test it. */
+  /**
+   * Called for each line of a known app. If the line ends a silence, the app's counters will show whether lines are
+   * missing.
+   */
   noteLine(previous: number, time: number): void {
-    if (time - previous <= LONGEST_LULL_MS) return;
+    if (time - previous <= SILENCE_AFTER_MS) return;
     const [silence] = overlapping(this.coverage.main?.silences ?? [], { from: time - EDGE_MS, to: time });
     if (silence) this.state.resumedSilences.push(silence.to);
   }
@@ -149,21 +152,21 @@ export class Proof {
     this.state.accepted.delete(app);
   }
 
-  /** Recovery names every running container, so it brings to light whatever was held unseen up to the restart. */
+  /** Recovery logs every running container, so it reveals whatever older apps held up to the restart. */
   addRecoveredContainer(): void {
     const { doubts, restarts } = this.state;
     const index = doubts.findLastIndex(({ kind, to }) => kind === 'older-apps' && to === restarts.at(-1)?.from);
     if (index >= 0 && !this.holes().some(({ to }) => to === restarts.at(-1)?.to)) doubts.splice(index, 1);
   }
 
-  /** For each line that names an app of its own accord: an acceptance or a summary. */
+  /** Called for each acceptance and each summary. */
   noteApp(app: string): void {
     const restart = this.state.restarts.at(-1);
     if (restart && partsOfId(app).epoch < restart.to - EDGE_MS) restart.keptApps = true;
   }
 
-  /** The id of an app that is believed dates the cluster. */
-  noteSettled(app: string): void {
+  /** The epoch in a genuine app's id shows how old the cluster is at least. */
+  noteFinalized(app: string): void {
     this.state.earliest = Math.min(this.state.earliest, partsOfId(app).epoch);
   }
 
@@ -187,7 +190,7 @@ export class Proof {
   }
 
   /** Whether the main log was being written at a time, so that a submission then would be in it. */
-  watches(time: number): boolean {
+  showsSubmissionsAt(time: number): boolean {
     const isInside = ({ from, to }: Span): boolean => from + EDGE_MS < time && time < to - EDGE_MS;
     return overlapping(this.mainSpans, { from: time, to: time + 1 }).some(isInside) && !holds(this.holes(), time);
   }
@@ -199,8 +202,8 @@ export class Proof {
   }
 
   /** Whether an app could be live now that we never saw arrive. */
-  admitsStranger(time: number): boolean {
-    return this.state.olderApps !== undefined || this.hasPendingGaps || !this.watches(time);
+  mayHaveUnseenApps(time: number): boolean {
+    return this.state.olderApps !== undefined || this.hasPendingGaps || !this.showsSubmissionsAt(time);
   }
 
   restartsIn(span: Span): boolean {
@@ -222,11 +225,11 @@ export class Proof {
     return merged([...this.withoutContainers, ...holes]);
   }
 
-  /** At the last line. */
+  /** Called after the last line. */
   finish(): void {
     const { main, any, repeatedHours } = this.coverage;
     const { doubts } = this.state;
-    this.reach(NEVER - 1);
+    this.advanceTo(NEVER - 1);
     this.giveUpOnGaps(NEVER);
     if (main) this.closeOlderApps(main.to);
     for (const span of repeatedHours) doubts.push({ kind: 'clocks', ...span });
@@ -260,7 +263,7 @@ export class Proof {
     return this.state.doubts.filter(({ kind }) => kind === 'hole' || kind === 'silence');
   }
 
-  /** No later id of their epoch will vouch for them. */
+  /** Records the pending gaps as doubts, because no later id of their epoch can clear them. */
   private giveUpOnGaps(time: number): void {
     const { pendingGaps, resumedSilences, doubts } = this.state;
     const unexplained = pendingGaps.splice(0).filter((gap) => !gap.isExplained);
@@ -272,7 +275,7 @@ export class Proof {
     }
   }
 
-  /** Since the last id. */
+  /** Returns the silences between the last app id and a time. */
   private silencesUpTo(time: number): Span[] {
     return overlapping(this.coverage.main?.silences ?? [], { from: this.state.issued?.time ?? 0, to: time });
   }

@@ -22,9 +22,9 @@ export const HAS_FEE = 1;
 export const HAS_INSTANCES = 2;
 
 /** What a cluster cost from one time to another, in whole cents. */
-export type Span = [start: number, end: number, cents: number, parts: number];
+export type CostSpan = [start: number, end: number, cents: number, parts: number];
 
-/** One billing month of a bill, as far as it concerns clusters. Nothing after the reading needs the bill itself. */
+/** The part of one billing month that concerns clusters. Once it is stored, the bill itself is no longer needed. */
 export interface MonthBill {
   /** YYYY-MM. */
   month: string;
@@ -35,24 +35,27 @@ export interface MonthBill {
   /** The time up to which both EMR and EC2 have reported. */
   reach: number;
   /** By EMR id or name, each in order of time. Together they are the month's total, rounded once. */
-  clusters: [key: string, spans: Span[]][];
+  clusters: [key: string, spans: CostSpan[]][];
   /** Cents under EMR's product code that are no cluster's: EMR Serverless, EMR on EKS, tax and credits. */
   leftOut: number;
 }
 
-export interface Digest extends MonthBill {
-  /** Tell the delivery that was read, and its manifest alone, from any other. */
+export interface BillExtract extends MonthBill {
+  /** Hashes that identify the delivery that was read, and its manifest alone. */
   version: string;
   manifestVersion: string;
 }
 
 /** `passedOver` are the instances and volumes that belonged to no cluster when the delivery was read. */
-export function encodeDigest(digest: Digest, passedOver: Iterable<string>): Buffer {
-  return gzipSync(`${JSON.stringify({ format: FORMAT, ...digest })}\n${[...passedOver].join(' ')}`);
+export function encodeExtract(extract: BillExtract, passedOver: Iterable<string>): Buffer {
+  return gzipSync(`${JSON.stringify({ format: FORMAT, ...extract })}\n${[...passedOver].join(' ')}`);
 }
 
-/** Undefined if it is damaged, which gzip's checksum tells. */
-export function decodeDigest(body: Buffer, address: string): { digest: Digest; passedOver(): string[] } | undefined {
+/** Returns undefined if gzip's checksum shows that the file is damaged. */
+export function decodeExtract(
+  body: Buffer,
+  address: string,
+): { extract: BillExtract; passedOver(): string[] } | undefined {
   let text: Buffer;
   try {
     text = gunzipSync(body);
@@ -60,9 +63,12 @@ export function decodeDigest(body: Buffer, address: string): { digest: Digest; p
     return undefined;
   }
   const lineEnd = text.indexOf('\n');
-  const { format, ...digest } = parseJson(text.subarray(0, lineEnd)) ?? {};
+  const { format, ...extract } = parseJson(text.subarray(0, lineEnd)) ?? {};
   if (Number(format) > FORMAT)
     throw new UserError(`${address} has format version ${format}. Upgrade hadoop-yarn-usage.`);
   if (format !== FORMAT) return undefined;
-  return { digest: digest as unknown as Digest, passedOver: () => text.toString('utf8', lineEnd + 1).split(' ') };
+  return {
+    extract: extract as unknown as BillExtract,
+    passedOver: () => text.toString('utf8', lineEnd + 1).split(' '),
+  };
 }

@@ -1,6 +1,6 @@
 import { UserError } from '../../base/errors.js';
 
-/** EMR's quotas for an account and region: the calls that may come at once, and those that may follow each second. */
+/** EMR's quotas for an account and region: the size of a burst, and the calls that may follow each second. */
 const QUOTAS = {
   ListClusters: { burst: 20, perSecond: 0.5 },
   DescribeCluster: { burst: 10, perSecond: 1 },
@@ -9,7 +9,7 @@ const QUOTAS = {
 
 export type Operation = keyof typeof QUOTAS;
 
-/** The user's own schedulers draw on the same quotas. */
+/** We use only this share, because the user's own tools draw on the same quotas. */
 const OUR_SHARE = 0.5;
 
 export interface Clock {
@@ -17,16 +17,16 @@ export interface Clock {
   sleep(ms: number): Promise<unknown>;
 }
 
-/** The call's turn would come too late for this run, so it is left to the next. */
+/** The quota would delay the call beyond this run's deadline, so it is left to the next run. */
 export class OutOfCallsError extends UserError {
   constructor(operation: Operation) {
     super(`EMR's quota of ${operation} calls left no room in this run. Try again later.`);
   }
 }
 
-/** Gives each call a turn, in the order of asking, so that calls keep within our share of each quota. */
-export class Pacer {
-  /** When all the turns given so far will have been earned back. */
+/** A token bucket that delays calls, first come first served, so that they stay within our share of each quota. */
+export class RateLimiter {
+  /** For each operation, the time at which its bucket will be full again. */
   private readonly repaid = new Map<Operation, number>();
 
   constructor(
@@ -34,7 +34,7 @@ export class Pacer {
     private readonly deadlineOf: (operation: Operation) => number,
   ) {}
 
-  async turn(operation: Operation): Promise<void> {
+  async acquire(operation: Operation): Promise<void> {
     const now = this.clock.now();
     const repaid = Math.max(now, this.repaid.get(operation) ?? 0) + intervalOf(operation);
     const wait = repaid - creditOf(operation) - now;
@@ -43,7 +43,7 @@ export class Pacer {
     if (wait > 0) await this.clock.sleep(wait);
   }
 
-  /** Others have used the quota up, so it is left to fill for them. */
+  /** Empties our bucket after EMR has throttled a call, so that the quota can recover. */
   backOff(operation: Operation): void {
     const spent = Math.max(this.clock.now() + creditOf(operation), this.repaid.get(operation) ?? 0);
     this.repaid.set(operation, spent + intervalOf(operation));
