@@ -1,7 +1,6 @@
 import { entryOf } from '../base/collections.js';
 import type { Amounts } from '../base/resources.js';
 import type { Outcome } from '../tables/app-cost.js';
-import { detached } from '../tables/reader.js';
 
 const OUTCOMES: readonly Outcome[] = ['succeeded', 'failed', 'killed', 'running'];
 /** Hadoop pads an app's number to four digits. */
@@ -35,7 +34,7 @@ export class AppList {
     const start = parts?.[1] ?? id;
     // Nearly every id starts as the one before it does, and then they share that text.
     const lastStart = this.idStarts.at(-1);
-    this.idStarts.push(start === lastStart ? lastStart : detached(start));
+    this.idStarts.push(start === lastStart ? lastStart : start);
     this.idNumbers.push(parts ? Number(parts[2]) : NO_NUMBER);
     this.states.push(2 * OUTCOMES.indexOf(outcome) + Number(spansDays));
     return place;

@@ -8,7 +8,8 @@ import type { Store } from '../store/store.js';
 import type { Outcome } from '../tables/app-cost.js';
 import { appsTable } from '../tables/apps.js';
 import { storedText } from '../tables/csv.js';
-import { DamagedFileError, readBatches } from '../tables/reader.js';
+import { fieldsOf, type Line, UnreadableRow } from '../tables/line.js';
+import { makeBatches } from '../tables/reader.js';
 
 /** All that pricing knows of an app's day. It is no more than a row of `apps` holds, and spelled as there. */
 export interface AppUse {
@@ -32,8 +33,8 @@ function outcomeOf(state: string, finalStatus: string, hasFinished: boolean): Ou
 }
 
 /** The table's times are cut to the second, and so is this. An app that ends at midnight ends in the day before. */
-function endsIn(day: Day, finished: number | undefined): boolean {
-  return finished !== undefined && finished < day.end + 1000;
+function endsBy(day: Day, finished: number): boolean {
+  return finished < day.end + 1000;
 }
 
 /** From the ledger, sparing a day that is being measured a second reading of its own table. */
@@ -47,50 +48,35 @@ export function useOf({ app, queue, used, byQueue = [{ queue, used, hourly: [] }
     tags: storedText(app.tags),
     outcome: outcomeOf(app.state, app.finalStatus, finished !== undefined),
     startedInDay: app.started >= day.start,
-    endedInDay: endsIn(day, finished),
+    endedInDay: finished !== undefined && endsBy(day, finished),
     queues: byQueue.map((share) => ({ queue: storedText(share.queue), used: share.used })),
   };
 }
 
-const COLUMNS = [
-  'application_id',
-  'user',
-  'queue',
-  'name',
-  'application_type',
-  'tags',
-  'state',
-  'final_status',
-  'started_time',
-  'finished_time',
-  'used_vcore_seconds',
-  'used_MB_seconds',
-  'used_other_seconds',
-  'earlier_queues',
-] as const;
+const FIELDS = fieldsOf(appsTable);
 
-export async function* readAppUses(store: Store, stored: StoredDay, day: Day): AsyncGenerator<AppUse[]> {
-  for await (const rows of readBatches(store, appsTable, stored, { columns: COLUMNS })) {
-    yield rows.map((row) => {
-      const used = Object.assign(amountsOf(row.used_MB_seconds, row.used_vcore_seconds), row.used_other_seconds);
-      const queues = queuesOf(row.queue, used, row.earlier_queues);
-      if (!queues) {
-        throw new DamagedFileError(store, appsTable, stored, `the use of ${row.application_id} does not add up`);
-      }
-      const finished = row.finished_time === undefined ? undefined : Date.parse(row.finished_time);
-      return {
-        id: row.application_id,
-        user: row.user,
-        name: row.name,
-        type: row.application_type,
-        tags: row.tags,
-        outcome: outcomeOf(row.state, row.final_status, finished !== undefined),
-        startedInDay: Date.parse(row.started_time) >= day.start,
-        endedInDay: endsIn(day, finished),
-        queues,
-      };
-    });
-  }
+export function readAppUses(store: Store, stored: StoredDay, day: Day): AsyncGenerator<AppUse[]> {
+  return makeBatches(store, appsTable, stored, (line) => useIn(line, day));
+}
+
+function useIn(line: Line, day: Day): AppUse {
+  const id = line.text(FIELDS.application_id);
+  const used = amountsOf(line.integer(FIELDS.used_MB_seconds), line.integer(FIELDS.used_vcore_seconds));
+  if (!line.isEmpty(FIELDS.used_other_seconds)) Object.assign(used, line.value(FIELDS.used_other_seconds));
+  const queues = queuesOf(line.text(FIELDS.queue), used, line.text(FIELDS.earlier_queues));
+  if (!queues) throw new UnreadableRow(`the use of ${id} does not add up`);
+  const finished = line.value(FIELDS.finished_time);
+  return {
+    id,
+    user: line.text(FIELDS.user),
+    name: line.text(FIELDS.name),
+    type: line.text(FIELDS.application_type),
+    tags: line.text(FIELDS.tags),
+    outcome: outcomeOf(line.text(FIELDS.state), line.text(FIELDS.final_status), finished !== undefined),
+    startedInDay: Date.parse(line.value(FIELDS.started_time)) >= day.start,
+    endedInDay: finished !== undefined && endsBy(day, Date.parse(finished)),
+    queues,
+  };
 }
 
 /** What is not in an earlier queue is in the last. Undefined if any part is not a count of seconds. */

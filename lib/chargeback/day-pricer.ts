@@ -2,7 +2,6 @@ import { compare, entryOf } from '../base/collections.js';
 import { addAmounts, MEMORY } from '../base/resources.js';
 import type { TeamRule } from '../settings/chargeback.js';
 import type { JobRow } from '../tables/jobs.js';
-import { detached } from '../tables/reader.js';
 import { AppList } from './app-list.js';
 import type { AppUse } from './app-use.js';
 import { type Account, comparePayees, type DayCharges, divideDay, type JobAccount } from './divide-day.js';
@@ -56,7 +55,7 @@ export class DayPricer {
       addAmounts(row.used, used);
       const memorySeconds = used[MEMORY] ?? 0;
       if (memorySeconds > (row.largestApp?.memorySeconds ?? -1)) {
-        row.largestApp = { id: detached(app.id), memorySeconds };
+        row.largestApp = { id: app.id, memorySeconds };
         account.largestApp = this.apps.size;
       }
       if (outcome === 'failed') row.failedMemorySeconds += memorySeconds;
@@ -106,9 +105,9 @@ export class DayPricer {
   private accountOf(team: string, user: string, queue: string): OpenAccount {
     const known = this.index.get(queue)?.get(team)?.get(user);
     if (known) return known;
-    const account: OpenAccount = { team, user: detached(user), queue: detached(queue), jobs: new Map() };
-    const teams = entryOf(this.index, account.queue, () => new Map());
-    entryOf(teams, team, () => new Map()).set(account.user, account);
+    const account: OpenAccount = { team, user, queue, jobs: new Map() };
+    const teams = entryOf(this.index, queue, () => new Map());
+    entryOf(teams, team, () => new Map()).set(user, account);
     this.accounts.push(account);
     return account;
   }
@@ -121,8 +120,8 @@ export class DayPricer {
       team,
       user,
       queue,
-      job: detached(name),
-      type: detached(appType),
+      job: name,
+      type: appType,
       apps: 0,
       runs: 0,
       failedRuns: 0,
@@ -132,6 +131,6 @@ export class DayPricer {
       largestApp: undefined,
       charge: undefined,
     };
-    return entryOf(jobs, detached(key), () => ({ row, apps: [], largestApp: -1 }));
+    return entryOf(jobs, key, () => ({ row, apps: [], largestApp: -1 }));
   }
 }

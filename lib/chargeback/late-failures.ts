@@ -42,7 +42,7 @@ export async function* lateFailures(store: Store, days: readonly SurveyedDay[]):
 export async function readSpanning(store: Store, day: SurveyedDay): Promise<AppDayCost[]> {
   const spanning: AppDayCost[] = [];
   for await (const rows of readBatches(store, appCostTable, day, { while: (row) => row.spans_days })) {
-    spanning.push(...structuredClone(rows));
+    spanning.push(...rows);
   }
   return spanning;
 }

@@ -1,7 +1,6 @@
 import { compare, entryOf } from '../base/collections.js';
 import { listOf, matches, PatternIndex } from '../base/patterns.js';
 import { RESERVED_TEAMS, type TeamRule, UNASSIGNED } from '../settings/chargeback.js';
-import { detached } from '../tables/reader.js';
 import type { AppUse } from './app-use.js';
 import { isOwnerRule, type Terms } from './terms.js';
 
@@ -48,7 +47,7 @@ class Condition {
   }
 
   passedBy(text: string): Set<number> {
-    return entryOf(this.passing, detached(text), () => new Set(this.index.find(text).flat()));
+    return entryOf(this.passing, text, () => new Set(this.index.find(text).flat()));
   }
 }
 
@@ -121,7 +120,7 @@ export class Teams {
           candidates.firstWithoutTags = rule;
       }
     }
-    entryOf(index, detached(queue), () => new Map()).set(detached(person ?? account), candidates);
+    entryOf(index, queue, () => new Map()).set(person ?? account, candidates);
     return candidates;
   }
 
