@@ -1,6 +1,6 @@
 import { defineConfig } from 'vitest/config';
 
-const setupFiles = ['test/support/offline.ts'];
+const shared = { setupFiles: ['test/support/offline.ts'], globalSetup: ['test/support/global-setup.ts'] };
 
 export default defineConfig({
   test: {
@@ -8,19 +8,23 @@ export default defineConfig({
     projects: [
       {
         test: {
+          ...shared,
           name: 'unit',
           include: ['test/**/*.test.ts'],
           exclude: ['test/integration/**'],
-          setupFiles,
+          // A worker keeps its loaded and optimized code from file to file. So a test must undo what it changes globally.
+          isolate: false,
+          unstubEnvs: true,
+          restoreMocks: true,
           testTimeout: 120_000,
           hookTimeout: 120_000,
         },
       },
       {
         test: {
+          ...shared,
           name: 'integration',
           include: ['test/integration/**/*.test.ts'],
-          setupFiles,
           testTimeout: 300_000,
           hookTimeout: 600_000,
         },

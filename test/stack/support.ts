@@ -1,14 +1,12 @@
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { mkdtempSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { App } from 'aws-cdk-lib';
 import { Template } from 'aws-cdk-lib/assertions';
-import { afterAll } from 'vitest';
+import { inject } from 'vitest';
 import { YarnUsageStack } from '../../lib/stack/index.js';
 import { resolveTemplate, statementsOfRole } from '../integration/support/template.js';
 
-export const folder = mkdtempSync(join(tmpdir(), 'yarn-usage-synth-'));
-afterAll(() => rmSync(folder, { recursive: true, force: true }));
+export const folder = mkdtempSync(join(inject('scratch'), 'synth-'));
 
 /** `new App()` does not read cdk.json. The extra flag makes CDK's own findings errors. */
 const CONTEXT = {

@@ -1,19 +1,10 @@
-import { execFile, execFileSync } from 'node:child_process';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { execFile } from 'node:child_process';
 import { join } from 'node:path';
-import { afterAll, beforeAll } from 'vitest';
+import { inject } from 'vitest';
 
-/** Builds the command for this file's tests, so that they never run a stale one. */
+/** Gives a function that runs the command, as global-setup.ts built it for this run. */
 export function useCommand() {
-  const folder = mkdtempSync(join(tmpdir(), 'yarn-usage-command-'));
-  const path = join(folder, 'command', 'yarn-usage.js');
-  beforeAll(() => {
-    writeFileSync(join(folder, 'package.json'), '{"type":"module"}');
-    execFileSync(process.execPath, ['scripts/build-command.mjs', join(folder, 'command')]);
-  });
-  afterAll(() => rmSync(folder, { recursive: true, force: true }));
-
+  const path = join(inject('scratch'), 'command', 'yarn-usage.js');
   const run = (args, { env, nodeArgs = [], ...options } = {}) =>
     new Promise((resolve) => {
       const all = { maxBuffer: 2 ** 28, env: { ...process.env, ...env }, ...options };

@@ -16,7 +16,7 @@ import { FolderStore } from '../../lib/store/folder.js';
 import { listDays, readSummary } from '../../lib/tables/stored-days.js';
 import { serveEmr } from './emr.js';
 import { textOf } from './logs.js';
-import { MINUTE, scenarioOf, serveForTest, temporaryFolder } from './simulation.js';
+import { MINUTE, NO_WAITS, scenarioOf, serveForTest, temporaryFolder } from './simulation.js';
 
 export const LOG_URI = 's3n://logs/emr/';
 export const STARTING_MS = 6 * MINUTE;
@@ -67,7 +67,7 @@ export async function emrWorld(start, given = {}) {
       return parseSettings(world.given, 'test');
     },
     get task() {
-      return { store, now, chargeback: world.settings.chargeback };
+      return { store, now, chargeback: world.settings.chargeback, retryDelaysMs: NO_WAITS };
     },
     sleep: (ms) =>
       new Promise((resolve) => {

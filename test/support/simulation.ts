@@ -1,8 +1,7 @@
 import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
 import { join, relative } from 'node:path';
 import { parse } from 'csv-parse/sync';
-import { onTestFinished } from 'vitest';
+import { inject, onTestFinished } from 'vitest';
 import { reportDays, writeClosedDays } from '../../lib/actions/days.js';
 import { takePoll } from '../../lib/actions/poll.js';
 import { pollThenWrite } from '../../lib/actions/poll-then-write.js';
@@ -16,12 +15,14 @@ import { readSummary } from '../../lib/tables/stored-days.js';
 export const MINUTE = 60_000;
 export const HOUR = 60 * MINUTE;
 export const DAY = 24 * HOUR;
+/** As many retries of a poll as the product makes, without the waits. */
+export const NO_WAITS = [0, 0];
 
 /** `at('2026-03-09 14:00')`, in UTC unless an offset follows. */
 export const at = (text) => Date.parse(/[+-]\d\d:\d\d$/.test(text) ? text : `${text}Z`);
 
 export function temporaryFolder() {
-  const folder = mkdtempSync(join(tmpdir(), 'yarn-usage-test-'));
+  const folder = mkdtempSync(join(inject('scratch'), 'test-'));
   onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
   return folder;
 }
@@ -85,7 +86,7 @@ export async function simulate(scenario: Scenario, { store: givenStore, chargeba
   const folder = temporaryFolder();
   const store = givenStore ?? new FolderStore(folder);
   const [options] = clustersOf({ rm: url, timeZone: 'UTC', ...settings });
-  const task = { store, cluster: options, chargeback, now: () => cluster.now };
+  const task = { store, cluster: options, chargeback, now: () => cluster.now, retryDelaysMs: NO_WAITS };
 
   const simulation = {
     cluster,
