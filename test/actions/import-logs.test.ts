@@ -13,6 +13,7 @@ import { AUDIT, logOf, SUMMARY } from '../../lib/demo/log.js';
 import { capacityBetween } from '../../lib/demo/model.js';
 import { generateScenario } from '../../lib/demo/workload.js';
 import { folderOf, logStore, misplaced, rotated, statusesOf, textOf } from '../support/logs.js';
+import { playedOnce } from '../support/played-once.js';
 import { at, DAY, HOUR, MINUTE, scenarioOf, steadyApp, sumOf, tableFiles } from '../support/simulation.js';
 
 const UTC = Calendar.of('UTC');
@@ -35,6 +36,9 @@ async function daysOf(files, options, request) {
   await store.import(files, request);
   return tableFiles(store.folder);
 }
+
+const storeOfWhole = playedOnce(logStore, (store) => store.import({ log: whole }));
+const daysOfWhole = async () => tableFiles((await storeOfWhole()).folder);
 
 test.for([1, 2])('logs alone put usage on the right user and day (seed %i)', async (seed, { annotate }) => {
   const restarts = [{ time: FROM + 1.4 * DAY, recovers: true }];
@@ -131,14 +135,14 @@ describe('the same lines give the same days', async () => {
     ],
     ['stamped in another zone', () => ({ log: textOf(lines, 'apache', 'Pacific/Chatham') })],
   ])('%s', async ([, files]) => {
-    const [expected, actual] = [await daysOf({ log: whole }), await daysOf(files())];
+    const [expected, actual] = [await daysOfWhole(), await daysOf(files())];
     const usageOf = (tables) => Object.entries(tables).filter(([key]) => !key.startsWith('summary'));
     expect(usageOf(actual)).toEqual(usageOf(expected));
     expect(actual['summary/day=2026-03-10/default.csv']).toMatch(/,(complete|estimated,nothing shows)/);
   });
 
   test("in HDP's three files", async () => {
-    const [expected, actual] = [await daysOf({ log: whole }), await daysOf(hdp)];
+    const [expected, actual] = [await daysOfWhole(), await daysOf(hdp)];
     for (const key of Object.keys(expected).filter((each) => /03-(09|10)/.test(each)))
       expect(actual[key]).toEqual(expected[key]);
   });
@@ -164,7 +168,7 @@ describe('the same lines give the same days', async () => {
   test('as a growing file is imported again and again', async () => {
     const store = logStore();
     for (const days of [1.2, 2.3, 2.4, 4]) await store.import({ log: rotated(lines, [FROM + days * DAY])[0] });
-    expect(tableFiles(store.folder)).toEqual(await daysOf({ log: whole }));
+    expect(tableFiles(store.folder)).toEqual(await daysOfWhole());
   });
 
   test('in a run that is out of time at every step', async () => {
@@ -336,7 +340,7 @@ describe('a day is complete only with proof', () => {
 
   test("a summary's counters that are far too low change nothing", async () => {
     const low = whole.replace(/memorySeconds=(\d+)/g, (_, seconds) => `memorySeconds=${Math.floor(seconds / 20)}`);
-    expect(await daysOf({ log: low })).toEqual(await daysOf({ log: whole }));
+    expect(await daysOf({ log: low })).toEqual(await daysOfWhole());
   });
 });
 
@@ -369,8 +373,7 @@ describe('lives', () => {
   });
 
   test('a deleted record is made again', async () => {
-    const store = logStore();
-    await store.import({ log: whole });
+    const store = await storeOfWhole();
     const [expected, path] = [tableFiles(store.folder), join(store.folder, 'clusters/default.json')];
     const { logged } = JSON.parse(readFileSync(path, 'utf8'));
     rmSync(path);
@@ -393,7 +396,7 @@ describe('nothing is lost', () => {
     ]);
     expect(statusesOf(outcome)).toEqual(['complete', 'complete', 'partial']);
     await store.import({ 'a.gz': packed });
-    expect(tableFiles(store.folder)).toEqual(await daysOf({ log: whole }));
+    expect(tableFiles(store.folder)).toEqual(await daysOfWhole());
   });
 
   test.for([
@@ -417,16 +420,14 @@ describe('nothing is lost', () => {
       /has not begun/,
     ],
   ])('%s is refused', async ([, log, request, message]) => {
-    const store = logStore();
-    await store.import({ log: whole });
+    const store = await storeOfWhole();
     const before = stampsOf(store.folder);
     await expect(store.import({ log: log() }, request)).rejects.toThrow(message);
     expect(stampsOf(store.folder)).toEqual(before);
   });
 
   test('one log under two names is refused', async () => {
-    const store = logStore();
-    await store.import({ log: whole });
+    const store = await storeOfWhole();
     const twin = { ...store.task, cluster: { name: 'twin', timeZone: 'UTC' } };
     await expect(importLogs(twin, { locations: [folderOf({ log: whole })] })).rejects.toThrow(/Give --cluster default/);
   });
@@ -439,8 +440,7 @@ describe('nothing is lost', () => {
   });
 
   test('days outlive their evidence', async () => {
-    const store = logStore();
-    await store.import({ log: whole });
+    const store = await storeOfWhole();
     const expected = tableFiles(store.folder);
     rmSync(join(store.folder, 'logs'), { recursive: true });
     await reportDays(store.task, { from: '2026-03-08', to: '2026-03-12' }, store.task.now());
@@ -454,8 +454,7 @@ describe('nothing is lost', () => {
   });
 
   test('damaged evidence is named, and its advice mends it', async () => {
-    const store = logStore();
-    await store.import({ log: whole });
+    const store = await storeOfWhole();
     const expected = tableFiles(store.folder);
     const report = () => reportDays(store.task, { from: '2026-03-08', to: '2026-03-12' }, store.task.now());
     for (const name of filesUnder(store.folder).filter((each) => /digest\/apps|lines\/2026-03-10\/09/.test(each))) {
@@ -469,8 +468,7 @@ describe('nothing is lost', () => {
   });
 
   test('evidence of a newer format is refused by name', async () => {
-    const store = logStore();
-    await store.import({ log: whole });
+    const store = await storeOfWhole();
     writeFileSync(join(store.folder, 'logs/default/imports/000002-a.json.gz'), gzipSync('{"format":2}'));
     await expect(store.import({ log: whole })).rejects.toThrow(/000002-a.json.gz has format version 2/);
   });

@@ -38,7 +38,8 @@ async function threeDays(chargeback = perDay(1000), settings = {}) {
     newCluster: true,
     ...settings,
   });
-  await run.pollEvery(HOUR, START + 1000, START + 3 * DAY + 1000);
+  // The app is level, so few polls give its exact use.
+  await run.pollEvery(DAY, START + 1000, START + 3 * DAY + 1000);
   await run.pollAndWriteAt(START + 3 * DAY + 20 * MINUTE);
   const costs = async () => {
     const days = await Promise.all(['02', '03', '04', '05'].map((day) => run.rows('cost', `2026-03-${day}`)));

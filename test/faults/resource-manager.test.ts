@@ -6,6 +6,7 @@ import { reportDays, sweepDays } from '../../lib/actions/days.js';
 import { takePoll } from '../../lib/actions/poll.js';
 import { Random } from '../../lib/demo/random.js';
 import { generateScenario } from '../../lib/demo/workload.js';
+import { playedOnce } from '../support/played-once.js';
 import { at, DAY, HOUR, MINUTE, simulate, sumOf, tableFiles } from '../support/simulation.js';
 
 const START = at('2026-03-09 00:00');
@@ -35,12 +36,10 @@ const reportsOf = ({ folder }) =>
     key.startsWith('summary') ? text.replace(/(,[\d.]*){6}(?=,86400,)/, '') : text,
   ]);
 
-async function undisturbed() {
-  const simulation = await start();
+const undisturbed = playedOnce(start, async (simulation) => {
   await simulation.pollEvery(HOUR, START, END + HOUR);
   await simulation.report(FIRST, LAST);
-  return simulation;
-}
+});
 
 describe('the ResourceManager', () => {
   test('cuts bodies and answers 500 at random: the same reports', async () => {

@@ -10,6 +10,7 @@ import { UserError } from '../../lib/base/errors.js';
 import { generateScenario } from '../../lib/demo/workload.js';
 import { FolderStore } from '../../lib/store/folder.js';
 import { useCommand } from '../support/command.js';
+import { playedOnce } from '../support/played-once.js';
 import { allFiles, at, copyOf, DAY, HOUR, MINUTE, simulate, tableFiles } from '../support/simulation.js';
 
 const START = at('2026-03-09 00:00');
@@ -23,7 +24,7 @@ async function pollOn(run, from, to) {
   for (let time = from; time <= to; time += HOUR) await run.pollAndWriteAt(time);
   return run;
 }
-const threeDays = async () => pollOn(await start(), START, END);
+const threeDays = playedOnce(start, (run) => pollOn(run, START, END));
 
 function pollKey({ folder }, date, index) {
   return `polls/default/${date}/${readdirSync(join(folder, 'polls/default', date))
@@ -181,6 +182,7 @@ test('a day that cannot be written holds up no later day, and is written once it
 
 describe("a ResourceManager's clock that is ahead", () => {
   const FAULT = START + DAY + 7 * HOUR + 10 * MINUTE;
+  const untilTheFault = playedOnce(start, (run) => pollOn(run, START, FAULT));
   const usageOf = ({ folder }) =>
     Object.entries(tableFiles(folder)).filter(([key]) => /^(cost|usage|leader_board)/.test(key));
 
@@ -193,7 +195,7 @@ describe("a ResourceManager's clock that is ahead", () => {
   }
 
   test.for([17 * HOUR, 400 * DAY])('by %i ms for one poll has no lasting effect', async (by) => {
-    const run = await pollOn(await start(), START, FAULT);
+    const run = await untilTheFault();
     await expect(pollAhead(run, FAULT, by)).rejects.toThrow(/ahead of this machine's, so the poll is set aside/);
     await pollOn(run, FAULT + 50 * MINUTE, END);
     expect(usageOf(run)).toEqual(usageOf(await threeDays()));
@@ -201,7 +203,7 @@ describe("a ResourceManager's clock that is ahead", () => {
   });
 
   test('for several polls closes no day, and is undone once it is right again', async () => {
-    const run = await pollOn(await start(), START, FAULT);
+    const run = await untilTheFault();
     await pollAhead(run, FAULT, 17 * HOUR).catch(() => {});
     for (const minutes of [5, 10]) expect((await pollAhead(run, FAULT + minutes * MINUTE, 17 * HOUR)).days).toEqual([]);
     await pollOn(run, FAULT + 50 * MINUTE, END);
@@ -223,7 +225,7 @@ describe("a ResourceManager's clock that is ahead", () => {
   ])(
     'by %i ms, with ours as wrong, is mended by the command that the error names, %i polls later',
     async ([by, polls]) => {
-      const run = await pollOn(await start(), START, FAULT);
+      const run = await untilTheFault();
       await pollAhead(run, FAULT, by, FAULT + by);
       const next = FAULT + 50 * MINUTE;
       await expect(run.pollAndWriteAt(next)).rejects.toThrow('clusters repair default');
