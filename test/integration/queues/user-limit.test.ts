@@ -57,13 +57,15 @@ describe.each([
     const { inputs } = limitsIn(snapshot, partition, node, active)({ ...user, reportedLimit: undefined });
     const compute = (divides) => userLimit({ ...inputs, minimumAllocation: MINIMUM_ALLOCATION, divides }).amount;
     const counted = (vector) => vector?.slice(0, dominant ? 2 : 1);
-    const { hold } = userStates(snapshot, []).find((state) => state.user === name && state.queue === node.queue.path);
+    const { atLimit } = userStates(snapshot, []).find(
+      (state) => state.user === name && state.queue === node.queue.path,
+    );
     return {
       dominant: snapshot.dominant,
       reported: counted(user.reportedLimit),
       ofCapacity: counted(compute('capacity')),
       ofHoldings: counted(compute('holdings')),
-      held: hold && { limit: counted(hold.limit), boundBy: hold.boundBy },
+      held: atLimit && { limit: counted(atLimit.limit), boundBy: atLimit.boundBy },
     };
   }
 
