@@ -7,6 +7,7 @@ import { logOf } from '../../lib/demo/log.js';
 import { secondsBetween } from '../../lib/demo/model.js';
 import { generateScenario } from '../../lib/demo/workload.js';
 import { importFiles, misplaced, rotated, rowsOf, textOf } from '../support/logs.js';
+import { playedOnce } from '../support/played-once.js';
 import { at, DAY, HOUR, MINUTE, scenarioOf, simulate, steadyApp, sumOf, tableFiles } from '../support/simulation.js';
 
 const UTC = Calendar.of('UTC');
@@ -16,17 +17,24 @@ const END = FROM + 3 * DAY + HOUR;
 const STEP = 30 * MINUTE;
 const PRICES = { prices: [{ from: '2020-01-01', perDay: 240 }] };
 
-/** Polls the three days, except between some pairs of times. Off the minute, so that none falls on a midnight. */
-async function polled(scenario, outages = [], { from = FROM - 47.3 * MINUTE, ...settings } = {}) {
+async function start(scenario, settings) {
   const run = await simulate(scenario, settings);
-  for (let time = from; time <= END; time += STEP) {
-    if (!outages.some(([start, end]) => time > start && time < end)) await run.pollAt(time);
-  }
-  run.before = await run.report(DATES[0], DATES[2]);
   run.heal = (log = textOf(logOf(scenario, END))) => importFiles(run.task, { log });
   run.statuses = () => DATES.map((date) => rowsOf(run.folder, 'summary', date)[0].status);
   return run;
 }
+
+/** Polls the three days, except between some pairs of times. Off the minute, so that none falls on a midnight. */
+async function pollThrough(run, outages = [], from = FROM - 47.3 * MINUTE) {
+  for (let time = from; time <= END; time += STEP) {
+    if (!outages.some(([begins, ends]) => time > begins && time < ends)) await run.pollAt(time);
+  }
+  await run.report(DATES[0], DATES[2]);
+  return run;
+}
+
+const polled = async (scenario, outages, { from, ...settings } = {}) =>
+  pollThrough(await start(scenario, settings), outages, from);
 
 /** By how many MB-seconds each ended app's days differ from what it truly used; also that no day has one twice. */
 function errorsOfApps({ folder, cluster }) {
@@ -47,15 +55,19 @@ const busy = (seed, rest) => ({
   remembers: 12,
   ...rest,
 });
+const withMiddayOutage = playedOnce(
+  () => start(busy(1)),
+  (run) => pollThrough(run, [[FROM + 1.3 * DAY, FROM + 1.7 * DAY]]),
+);
 const filesOf = ({ folder }, date) => Object.entries(tableFiles(folder)).filter(([key]) => key.includes(date));
 
 test.for([
   ['in the middle of a day', 1.3, 1.7],
   ['that starts just after a midnight', 1.015, 1.5],
   ['that ends just before one', 1.5, 1.97],
-])('an outage %s is healed, and the complete days beside it stay', async ([, start, end]) => {
+])('an outage %s is healed, and the complete days beside it stay', async ([, begins, ends]) => {
   const scenario = busy(1);
-  const run = await polled(scenario, [[FROM + start * DAY, FROM + end * DAY]], { chargeback: PRICES });
+  const run = await polled(scenario, [[FROM + begins * DAY, FROM + ends * DAY]], { chargeback: PRICES });
   expect(run.statuses()).toEqual(['complete', 'partial', 'complete']);
   const untouched = [filesOf(run, DATES[0]), filesOf(run, DATES[2])];
 
@@ -130,27 +142,28 @@ test('the past before the first poll is the same whether the log or the poll com
 });
 
 test('a log that covers only part of the loss leaves the day partial, with more in it', async () => {
-  const scenario = busy(1);
-  const run = await polled(scenario, [[FROM + 1.3 * DAY, FROM + 1.7 * DAY]]);
+  const run = await withMiddayOutage();
+  const { scenario } = run.cluster;
+  const [before] = rowsOf(run.folder, 'summary', DATES[1]);
   await run.heal(rotated([...logOf(scenario, END)], [FROM + 1.5 * DAY])[0]);
   const [summary] = rowsOf(run.folder, 'summary', DATES[1]);
   expect(summary).toMatchObject({
     status: 'partial',
     reasons: expect.stringMatching(/there is no log from 2026-03-10 1[12]:/),
   });
-  expect(Number(summary.apps)).toBeGreaterThan(run.before[1].apps);
+  expect(Number(summary.apps)).toBeGreaterThan(Number(before.apps));
 });
 
 test('a log of just the outage heals it, though older apps outlive that log', async () => {
-  const scenario = busy(1);
-  const run = await polled(scenario, [[FROM + 1.3 * DAY, FROM + 1.7 * DAY]]);
+  const run = await withMiddayOutage();
+  const { scenario } = run.cluster;
   await run.heal(rotated([...logOf(scenario, END)], [FROM + 1.2 * DAY, FROM + 1.8 * DAY])[1]);
   expect(run.statuses()).toEqual(['complete', 'estimated', 'complete']);
   expect(misplaced(scenario, run.folder, UTC.day(DATES[1]))).toBeLessThan(0.005);
 });
 
 test('a day whose polls were deleted stays if it is complete, and is healed if it is not', async () => {
-  const run = await polled(busy(1), [[FROM + 1.3 * DAY, FROM + 1.7 * DAY]]);
+  const run = await withMiddayOutage();
   const complete = filesOf(run, DATES[0]);
   for (const date of DATES.slice(0, 2)) rmSync(join(run.folder, 'polls/default', date), { recursive: true });
   await run.heal();

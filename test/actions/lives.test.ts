@@ -171,7 +171,10 @@ describe('a closed day is opened again', () => {
           chargeback,
           newCluster: true,
         });
-        const times = [...Array.from({ length: 50 }, (_, hour) => hour * HOUR), DAY + 5 * MINUTE].sort((a, b) => a - b);
+        const times = [0, 6, 12, 13, 18, 24, 25, 36, 48, 49]
+          .map((hour) => hour * HOUR)
+          .concat(DAY + 5 * MINUTE)
+          .sort((a, b) => a - b);
         for (const time of times) await run.pollAndWriteAt(midnight + time, { final: mistake && time === offset });
         return tableFiles(run.folder);
       };

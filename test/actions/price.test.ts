@@ -10,6 +10,7 @@ import { generateScenario } from '../../lib/demo/workload.js';
 import { FolderStore } from '../../lib/store/folder.js';
 import { centsIn } from '../support/billed-days.js';
 import { useCommand } from '../support/command.js';
+import { playedOnce } from '../support/played-once.js';
 import {
   allFiles,
   at,
@@ -53,6 +54,17 @@ const outline = async ({ store, cluster }, chargeback) =>
   outlineOf(await draftStatement(store, { month: '2026-03' }, cluster.now, { chargeback }));
 
 describe('price', () => {
+  const busyDays = playedOnce(
+    () => {
+      const scenario = generateScenario({ seed: 5, from: START, days: 2, appsPerDay: 300 });
+      scenario.apps.push(
+        steadyApp(START + HOUR, START + DAY, { user: "'=a;+b", name: 'x;=1\u202e,\n"2"', tags: 'team:risk' }),
+      );
+      return simulate(scenario);
+    },
+    (run) => run.pollEvery(HOUR, START, START + 2.5 * DAY),
+  );
+
   test.for([
     ['hourly rates', DEMO_CHARGEBACK],
     [
@@ -61,12 +73,8 @@ describe('price', () => {
     ],
     ['no prices', { prices: [] }],
   ])('gives the bytes that measuring gave, with the polls deleted, under %s', async ([, chargeback]) => {
-    const scenario = generateScenario({ seed: 5, from: START, days: 2, appsPerDay: 300 });
-    scenario.apps.push(
-      steadyApp(START + HOUR, START + DAY, { user: "'=a;+b", name: 'x;=1\u202e,\n"2"', tags: 'team:risk' }),
-    );
-    const run = await simulate(scenario, { chargeback });
-    await run.pollEvery(HOUR, START, START + 2.5 * DAY);
+    const run = await busyDays();
+    run.task.chargeback = chargeback;
     await run.report('2026-03-02', '2026-03-04');
     const measured = tableFiles(run.folder);
     for (const folder of ['polls', 'cost', 'app_cost', 'jobs'])
