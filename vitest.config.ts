@@ -1,28 +1,43 @@
 import { defineConfig } from 'vitest/config';
 
-const shared = { setupFiles: ['test/support/offline.ts'], globalSetup: ['test/support/global-setup.ts'] };
+/** Tests that are long by nature. `npm test` leaves them to `npm run test:long`. */
+const LONG = [
+  // Seeded random histories
+  'test/simulation/simulation.test.ts',
+  'test/actions/**/*promises.test.ts',
+  'test/sources/rm-log/fuzz.test.ts',
+  // Days of thousands of apps, held against the true usage
+  'test/actions/*accuracy.test.ts',
+  // Walks through the built command
+  'test/cli/demo.test.ts',
+  'test/docs/walkthrough.test.ts',
+  'test/faults/folder.test.ts',
+];
+
+const everySuite = { setupFiles: ['test/support/offline.ts'], globalSetup: ['test/support/global-setup.ts'] };
+
+const nodeAlone = {
+  ...everySuite,
+  // A worker keeps its loaded and optimized code from file to file, so a test must leave no global state behind.
+  isolate: false,
+  unstubEnvs: true,
+  restoreMocks: true,
+  // These only catch a hang, and must hold on a loaded machine.
+  testTimeout: 300_000,
+  hookTimeout: 300_000,
+};
 
 export default defineConfig({
   test: {
     maxWorkers: 2,
     projects: [
       {
-        test: {
-          ...shared,
-          name: 'unit',
-          include: ['test/**/*.test.ts'],
-          exclude: ['test/integration/**'],
-          // A worker keeps its loaded and optimized code from file to file. So a test must undo what it changes globally.
-          isolate: false,
-          unstubEnvs: true,
-          restoreMocks: true,
-          testTimeout: 120_000,
-          hookTimeout: 120_000,
-        },
+        test: { ...nodeAlone, name: 'unit', include: ['test/**/*.test.ts'], exclude: ['test/integration/**', ...LONG] },
       },
+      { test: { ...nodeAlone, name: 'long', include: LONG } },
       {
         test: {
-          ...shared,
+          ...everySuite,
           name: 'integration',
           include: ['test/integration/**/*.test.ts'],
           testTimeout: 300_000,

@@ -16,7 +16,7 @@ function hasRoomInMemory() {
 /** Once for each run: makes the folder for temporary stores, and builds the command, so that no test runs a stale one. */
 export default function setup(project) {
   // A store waits for the disk at every write. The integration suite does so, as users do.
-  const parent = project.name === 'unit' && hasRoomInMemory() ? MEMORY_FOLDER : tmpdir();
+  const parent = project.name !== 'integration' && hasRoomInMemory() ? MEMORY_FOLDER : tmpdir();
   const scratch = mkdtempSync(join(parent, 'yarn-usage-tests-'));
   const build = () => execFileSync(process.execPath, ['scripts/build-command.mjs', join(scratch, 'command')]);
   writeFileSync(join(scratch, 'package.json'), '{"type":"module"}');

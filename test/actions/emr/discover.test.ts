@@ -26,7 +26,7 @@ async function look(world, time) {
   return { ...(await discover(discoveryIn(world, visits))), visits };
 }
 
-test('500 live clusters take under half of each quota', { timeout: 60_000 }, async () => {
+test('500 live clusters take under half of each quota', async () => {
   const world = await emrWorld(T);
   for (let count = 0; count < 500; count++) world.emr.add({ created: T - HOUR });
   const visited = [];
