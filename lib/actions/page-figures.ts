@@ -4,7 +4,7 @@ import { addDays, datesBetween } from '../base/calendar.js';
 import { entryOf, total } from '../base/collections.js';
 import { readAhead } from '../base/read-ahead.js';
 import { readBudgetStatuses } from '../chargeback/budget/read-statuses.js';
-import { type LateFailure, lateFailures, readSpanning } from '../chargeback/late-failures.js';
+import { lateFailures, readSpanning } from '../chargeback/late-failures.js';
 import { exclusionNote, groupsOf } from '../clusters/survey.js';
 import { FACTOR, MINIMUM_PERCENT } from '../ledger/scheduler-snapshot.js';
 import { Breakdown, type Team } from '../page/figures/breakdown.js';
@@ -44,7 +44,7 @@ export async function gather(task: StoreTask, survey: ReadableSurvey, scope: Pag
   const compared = comparedPeriod({ from, to });
   const movers = new MoverTally(compared, reader.absences());
   const breakdown = new Breakdown(dates.length);
-  const failures = new Failures(breakdown, await readLateFailures(task, survey));
+  const failures = new Failures(breakdown);
   const capacity = new Capacity(dates.length);
   const days: ClusterDay[] = [];
   const withAppCosts: ReadableDay[] = [];
@@ -63,6 +63,8 @@ export async function gather(task: StoreTask, survey: ReadableSurvey, scope: Pag
     // The loop holds on to a day while the next is parsed, so its rows would outlive the young heap.
     Object.assign(day, { rows: [], charges: [] });
   }
+  const storedDays = survey.days.filter(({ scratch }) => !scratch);
+  for await (const failure of lateFailures(task.store, storedDays)) failures.addLate(failure);
   failures.finish();
   const teams = breakdown.teams();
   await completeApps(task, teams, withAppCosts, indexes);
@@ -77,13 +79,6 @@ export async function gather(task: StoreTask, survey: ReadableSurvey, scope: Pag
     budgets: await readBudgetStatuses(task.store, to.slice(0, 7), task.now(), task.chargeback),
     ofClusters: { capacity, ...(await readQueues(task, reader)).result() },
   };
-}
-
-async function readLateFailures({ store }: StoreTask, { days }: ReadableSurvey): Promise<LateFailure[]> {
-  const failures: LateFailure[] = [];
-  const stored = days.filter(({ scratch }) => !scratch);
-  for await (const failure of lateFailures(store, stored)) failures.push(failure);
-  return failures;
 }
 
 /** Only the apps that span days are read, which stand at the top of `app_cost`. */
@@ -102,13 +97,14 @@ async function completeApps(
         ),
       ),
   );
+  const ids = new Set([...listed.values()].map(({ id }) => id));
   const charges = new Map<AppDays, AppDayCost[]>();
-  for await (const [{ date }, rows] of readAhead(days, DAYS_AT_ONCE, (day) =>
-    readSpanning(day.scratch ?? store, day),
+  for await (const [{ date }, rows = []] of readAhead(days, DAYS_AT_ONCE, (day) =>
+    readSpanning(day.scratch ?? store, day, ids),
   )) {
-    for (const { cluster, application_id: id, team, user, job, currency, cost } of rows) {
+    for (const { cluster, id, team, user, job, currency, cost } of rows) {
       const app = listed.get([cluster, id, team, user, job].join('\n'));
-      if (app) entryOf(charges, app, () => []).push({ day: indexes.get(date) as number, currency, cost });
+      if (app) entryOf(charges, app, () => []).push({ day: indexes.get(date) as number, currency, cost: Number(cost) });
     }
   }
   for (const [app, own] of charges) completeApp(app, own);

@@ -89,7 +89,7 @@ export class SavingsSearch {
     for await (const failure of lateFailures(this.task.store, recent)) {
       if (failure.outcome !== 'failed') continue;
       const { group } = reader.clusterNamed(failure.cluster);
-      tally.jobs.addLateFailure({ ...failure, group }, failure.report_date, Number(failure.cost));
+      tally.jobs.addLateFailure({ ...failure, group }, failure.date, Number(failure.cost));
     }
     const findings = tally.findings(await this.sessions.findings({ monthly: tally.monthly, lastDate: tally.lastDate }));
     // A cluster's size tells of every team's use.

@@ -7,6 +7,7 @@ import { MEMORY, VCORES } from '../base/resources.js';
 import { someOf } from '../base/words.js';
 import { billGaps } from '../chargeback/bill/gaps.js';
 import { jobOf } from '../chargeback/job-names.js';
+import { readSpanning } from '../chargeback/late-failures.js';
 import { PriceLists } from '../chargeback/price-lists.js';
 import { Teams } from '../chargeback/teams.js';
 import { type ChosenCluster, chooseClusters } from '../clusters/choose.js';
@@ -19,9 +20,7 @@ import { hasEnded, isHidden } from '../ledger/poll.js';
 import { QueuePaths } from '../ledger/queue-paths.js';
 import type { StoredPoll } from '../store/poll-format.js';
 import { PollLog } from '../store/poll-log.js';
-import { appCostTable } from '../tables/app-cost.js';
 import { storedText } from '../tables/csv.js';
-import { readRows } from '../tables/reader.js';
 import { withOpenDays } from './answers/open-days.js';
 import { currentTerms } from './answers/terms.js';
 import type { StoreTask } from './task.js';
@@ -154,10 +153,10 @@ async function addCosts(task: StoreTask, cluster: PolledCluster, apps: RunningAp
     const ofBill = (await billGaps(task.store, current)).filter(({ kind }) => kind !== 'provisional');
     const awaited = new Set(ofBill.flatMap((gap) => datesBetween(gap.from, gap.to)));
     for (const day of days.filter((each) => each.cluster === cluster.name)) {
-      // An app that is still running spans days, and those stand at the top of the file.
-      const rows = await readRows(day.scratch ?? task.store, appCostTable, day, { while: (row) => row.spans_days });
+      // An app that is still running spans days.
+      const rows = await readSpanning(day.scratch ?? task.store, day);
       if (rows && !awaited.has(day.date) && (day.summary.closed || warnings.length === 0)) known.add(day.date);
-      for (const { application_id: id, currency, cost } of rows ?? []) {
+      for (const { id, currency, cost } of rows ?? []) {
         const costs = byId.get(id)?.costs;
         costs?.set(currency, (costs.get(currency) ?? 0n) + cost);
       }

@@ -2,7 +2,6 @@ import { compare, entryOf, total } from '../base/collections.js';
 import { UserError } from '../base/errors.js';
 import { groupDigits } from '../base/words.js';
 import { UNMEASURED } from '../settings/chargeback.js';
-import { detached } from '../tables/reader.js';
 import { wholeCents } from './cents.js';
 import type { DayKind, LikeDays } from './like-days.js';
 import { compareCurrencies, type Dimension, type UsageDay, type UsageRow } from './usage.js';
@@ -12,14 +11,14 @@ const MOST_LINES = 1_000_000;
 /** Lines that can no longer reach the top are folded away once there are this many beyond the limit. */
 const SPARE_LINES = 5000;
 
-export interface Figures {
-  cost: bigint;
+export interface Figures<Cents = bigint> {
+  cost: Cents;
   memorySeconds: number;
   vcoreSeconds: number;
   runs: number;
 }
 
-type Measures = Pick<Figures, 'cost' | 'memorySeconds'>;
+type Measures<Cents = bigint> = Pick<Figures<Cents>, 'cost' | 'memorySeconds'>;
 
 export interface RankedLine extends Figures {
   /** One for each dimension. */
@@ -45,26 +44,26 @@ export interface RankedSection {
   days?: { before: number; now: number; isScaled: boolean };
 }
 
-interface Tally extends Figures {
+interface Tally extends Figures<number> {
   key: string;
   appName?: string;
   isFinal: boolean;
   hasUnmeasured: boolean;
-  byKind?: Map<DayKind, Measures>;
+  byKind?: Map<DayKind, Measures<number>>;
 }
 
 interface SectionTally {
   tallies: Map<string, Tally>;
-  folded: Figures & { count: number };
+  folded: Figures<number> & { count: number };
   hasBefore: boolean;
   hasNow: boolean;
 }
 
-function noFigures(): Figures {
-  return { cost: 0n, memorySeconds: 0, vcoreSeconds: 0, runs: 0 };
+function noFigures(): Figures<number> {
+  return { cost: 0, memorySeconds: 0, vcoreSeconds: 0, runs: 0 };
 }
 
-function addFigures(sum: Figures, more: Figures): void {
+function addFigures(sum: Figures<number>, more: Figures<number>): void {
   sum.cost += more.cost;
   sum.memorySeconds += more.memorySeconds;
   sum.vcoreSeconds += more.vcoreSeconds;
@@ -72,7 +71,7 @@ function addFigures(sum: Figures, more: Figures): void {
 }
 
 function largestFirst(a: Tally, b: Tally): number {
-  return compare(b.cost, a.cost) || b.memorySeconds - a.memorySeconds || compare(a.key, b.key);
+  return b.cost - a.cost || b.memorySeconds - a.memorySeconds || compare(a.key, b.key);
 }
 
 export interface RankingOptions {
@@ -120,13 +119,13 @@ export class Ranking {
 
     for (const row of day.rows) {
       const key = this.keyOf(row);
-      const tally = section.tallies.get(key) ?? this.open(section, detached(key), isByApp ? row.appName : undefined);
+      const tally = section.tallies.get(key) ?? this.open(section, key, isByApp ? row.appName : undefined);
       if (!kind?.isBefore) addFigures(tally, row);
       if (!row.isWork && row.team === UNMEASURED && !kind?.isBefore) tally.hasUnmeasured = true;
       tally.isFinal = isByApp && row.hasEnded === true;
       if (!kind) continue;
       tally.byKind ??= new Map();
-      const measures = entryOf(tally.byKind, kind, () => ({ cost: 0n, memorySeconds: 0 }));
+      const measures = entryOf(tally.byKind, kind, () => ({ cost: 0, memorySeconds: 0 }));
       measures.cost += row.cost;
       measures.memorySeconds += row.memorySeconds;
     }
@@ -152,7 +151,7 @@ export class Ranking {
       appName,
       isFinal: false,
       hasUnmeasured: false,
-      cost: 0n,
+      cost: 0,
       memorySeconds: 0,
       vcoreSeconds: 0,
       runs: 0,
@@ -169,7 +168,6 @@ export class Ranking {
       folded.count++;
       tallies.delete(tally.key);
     }
-    for (const tally of tallies.values()) tally.appName &&= detached(tally.appName);
   }
 
   private sectionOf(currency: string, section: SectionTally): RankedSection {
@@ -181,7 +179,7 @@ export class Ranking {
         names: key.split('\n').slice(0, by.length),
         appName,
         isUnmeasured,
-        cost,
+        cost: BigInt(cost),
         memorySeconds,
         vcoreSeconds,
         runs,
@@ -217,10 +215,10 @@ function compareLines(lines: RankedLine[], tallies: readonly Tally[], likeDays: 
       // A day of this period that cannot be compared stands on both sides, and so shows no change.
       const weight = kind.isBefore ? Number(isCompared && (likeDays?.weightOf(kind) ?? 1)) : Number(!isCompared);
       scaled.isKnown ||= isCompared;
-      scaled.cost += Number(cost) * weight;
+      scaled.cost += cost * weight;
       scaled.memorySeconds += memorySeconds * weight;
       if (!kind.isBefore) continue;
-      previous.cost += cost;
+      previous.cost += BigInt(cost);
       previous.memorySeconds += memorySeconds;
     }
     // With nothing to compare, nothing before may only mean that those days are missing.
@@ -234,15 +232,18 @@ function compareLines(lines: RankedLine[], tallies: readonly Tally[], likeDays: 
   }
 }
 
-function sumOf(lines: readonly RankedLine[], folded: Figures): RankedLine {
-  const sum: RankedLine = { names: [], ...noFigures() };
-  for (const figures of [folded, ...lines]) addFigures(sum, figures);
+function sumOf(lines: readonly RankedLine[], folded: Figures<number>): RankedLine {
+  const figures = noFigures();
+  addFigures(figures, folded);
+  for (const line of lines) addFigures(figures, { ...line, cost: Number(line.cost) });
+  const sum: RankedLine = { names: [], ...figures, cost: BigInt(figures.cost) };
   const add = (measuresOf: (line: RankedLine) => Measures): Measures => ({
     cost: lines.reduce((cost, line) => cost + measuresOf(line).cost, 0n),
     memorySeconds: total(lines.map((line) => measuresOf(line).memorySeconds)),
   });
   if (lines.some((line) => line.isUnmeasured) && sum.memorySeconds === 0) sum.isUnmeasured = true;
-  if (lines.some((line) => line.previous)) sum.previous = add((line) => line.previous ?? noFigures());
+  if (lines.some((line) => line.previous))
+    sum.previous = add((line) => line.previous ?? { cost: 0n, memorySeconds: 0 });
   if (lines.some((line) => line.comparable)) sum.comparable = add((line) => line.comparable ?? line);
   return sum;
 }

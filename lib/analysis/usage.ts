@@ -1,7 +1,6 @@
 import { compare } from '../base/collections.js';
 import { PatternIndex } from '../base/patterns.js';
 import type { Amounts } from '../base/resources.js';
-import type { StoredCost } from '../chargeback/stored-cost.js';
 import type { Rates } from './rates.js';
 
 export const DIMENSIONS = ['team', 'user', 'job', 'app', 'queue', 'type', 'cluster', 'group', 'day'] as const;
@@ -19,17 +18,18 @@ export function compareCurrencies(a: string, b: string): number {
 }
 
 /**
- * One job's day for one payer, or one app's, or capacity that no app held. Money is in cents. A count that the day's
- * tables do not hold is NaN, so that every sum of it is unknown too.
+ * One job's day for one payer, or one app's, or capacity that no app held. A count that the day's tables do
+ * not hold is NaN, so that every sum of it is unknown too. Money is in cents, as numbers: a year has millions of amounts,
+ * and the reader refuses a range whose sums a number could not hold exactly.
  */
 export interface UsageRow extends Record<Dimension, string> {
   /** False for idle, start-up and unmeasured capacity. */
   isWork: boolean;
-  cost: bigint;
+  cost: number;
   /** The part of the cost that is capacity which no app held. */
-  idleCost: bigint;
+  idleCost: number;
   /** The part of the cost for apps that had failed by the day's close, without idle capacity. */
-  failedCost: bigint;
+  failedCost: number;
   memorySeconds: number;
   failedMemorySeconds: number;
   vcoreSeconds: number;
@@ -44,15 +44,19 @@ export interface UsageRow extends Record<Dimension, string> {
   appName?: string;
   hasEnded?: boolean;
   /** If itemized, what `failedCost` is for apps that had been killed. */
-  killedCost?: bigint;
+  killedCost: number;
   /** If itemized, the app of a job's row that used the most memory. */
-  largestApp?: { id: string; memorySeconds: number; cost: bigint };
+  largestApp?: { id: string; memorySeconds: number; cost: number };
 }
 
-export type ItemizedCharge = Pick<
-  StoredCost[number],
-  'team' | 'user' | 'queue' | 'currency' | 'cost' | 'failed_cost' | 'killed_cost' | 'shared_idle_cost'
->;
+/** A row of `cost`. The parts of its cost are 0 unless it is itemized. */
+export interface Charge extends Pick<UsageRow, 'team' | 'user' | 'queue' | 'cost' | 'apps'> {
+  currency: string;
+  used_MB_seconds: number;
+  failedCost: number;
+  killedCost: number;
+  sharedIdleCost: number;
+}
 
 export interface CapacityHour {
   /** Local time with its offset. */
@@ -75,15 +79,15 @@ export interface UsageDay {
   /** The dimensions in which its rows have only `UNKNOWN`. */
   lacks: readonly Dimension[];
   /** What the day cost in all, whatever the filters. */
-  cost: bigint;
+  cost: number;
   rows: UsageRow[];
   /** The rest is read on request. This is the part of the cost for the time in which EMR started the cluster. */
-  startUpCost?: bigint;
+  startUpCost?: number;
   /** Undefined where the price list is no longer kept. */
   rates?: Rates;
   hours?: CapacityHour[];
   /** If itemized, the day's rows of `cost`, whatever the filters. */
-  charges?: readonly ItemizedCharge[];
+  charges?: readonly Charge[];
 }
 
 /** Names or patterns with `*`. A row must match one of those given for each dimension. */

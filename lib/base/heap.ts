@@ -7,3 +7,21 @@ const LONG_RUN_MS = 2500;
 export function keepHeapSmall(afterMs = LONG_RUN_MS): void {
   setTimeout(async () => (await import('node:v8')).setFlagsFromString('--heap-growing-percent=25'), afterMs).unref();
 }
+
+const YOUNG_HEAP_BYTES = 32 * 2 ** 20;
+const LOOK_EVERY_MS = 200;
+
+/**
+ * Node 20 stops the young heap at this size, and Node 24 lets it grow to four times as much. Only Node's command line can
+ * set the limit, so we stop the growth instead, and allow it again if an idle process has given the memory back.
+ */
+export function limitYoungHeap(): void {
+  let isStopped = false;
+  setInterval(() => {
+    const v8 = process.getBuiltinModule('node:v8');
+    const young = v8.getHeapSpaceStatistics().find((space) => space.space_name === 'new_space');
+    const isFull = (young?.space_size ?? 0) >= YOUNG_HEAP_BYTES;
+    if (isFull !== isStopped) v8.setFlagsFromString(`--semi-space-growth-factor=${isFull ? 1 : 2}`);
+    isStopped = isFull;
+  }, LOOK_EVERY_MS).unref();
+}

@@ -1,18 +1,31 @@
-import { entryOf } from '../base/collections.js';
+import { entryOf, least } from '../base/collections.js';
 import { readAhead } from '../base/read-ahead.js';
 import type { SurveyedDay } from '../clusters/survey.js';
 import type { Store } from '../store/store.js';
 import { appCostTable } from '../tables/app-cost.js';
-import { readBatches } from '../tables/reader.js';
-import type { StoredRow } from '../tables/table.js';
+import { fieldsOf, type Line } from '../tables/line.js';
+import { joinBatches, makeBatches } from '../tables/reader.js';
 
 const FILES_AT_ONCE = 4;
+const APP_COST = fieldsOf(appCostTable);
 
-type AppDayCost = StoredRow<typeof appCostTable>;
+/** One day of an app that also ran on another: a row of `app_cost`. */
+export interface SpanningApp {
+  id: string;
+  cluster: string;
+  date: string;
+  team: string;
+  user: string;
+  queue: string;
+  job: string;
+  currency: string;
+  cost: bigint;
+  sharedIdleCost: bigint;
+  outcome: string;
+}
 
 /** An earlier day's cost of an app that went on to fail or be killed, without its share of the idle cost. */
-export interface LateFailure
-  extends Pick<AppDayCost, 'cluster' | 'currency' | 'team' | 'user' | 'queue' | 'cost' | 'job' | 'report_date'> {
+export interface LateFailure extends Omit<SpanningApp, 'sharedIdleCost'> {
   outcome: 'failed' | 'killed';
 }
 
@@ -21,28 +34,56 @@ export async function* lateFailures(store: Store, days: readonly SurveyedDay[]):
   const dayCounts = new Map<string, number>();
   for (const { cluster } of days) dayCounts.set(cluster, (dayCounts.get(cluster) ?? 0) + 1);
   const wanted = days.filter(({ cluster, summary }) => summary.apps && dayCounts.get(cluster) !== 1);
-  const running = new Map<string, AppDayCost[]>();
-  for await (const [, rows] of readAhead(wanted, FILES_AT_ONCE, (day) => readSpanning(store, day))) {
+  const byCluster = new Map<string, Map<string, SpanningApp[]>>();
+  for await (const [{ cluster }, rows = []] of readAhead(wanted, FILES_AT_ONCE, (day) => readSpanning(store, day))) {
+    const running = entryOf(byCluster, cluster, () => new Map());
     for (const row of rows) {
-      const { outcome } = row;
-      const app = `${row.cluster}/${row.application_id}`;
+      const { id, outcome } = row;
       if (outcome === 'running') {
-        entryOf(running, app, () => []).push(row);
+        entryOf(running, id, () => []).push(row);
         continue;
       }
-      const earlier = running.get(app) ?? [];
-      running.delete(app);
+      const earlier = running.get(id) ?? [];
+      running.delete(id);
       if (outcome !== 'failed' && outcome !== 'killed') continue;
-      for (const day of earlier) yield { ...day, outcome, cost: day.cost - day.shared_idle_cost };
+      for (const day of earlier) yield { ...day, outcome, cost: day.cost - day.sharedIdleCost };
     }
   }
 }
 
-/** The apps that span days stand at the top of the file. */
-export async function readSpanning(store: Store, day: SurveyedDay): Promise<AppDayCost[]> {
-  const spanning: AppDayCost[] = [];
-  for await (const rows of readBatches(store, appCostTable, day, { while: (row) => row.spans_days })) {
-    spanning.push(...rows);
-  }
-  return spanning;
+/** Moves a late failure's cost into the failed or killed part of the charge that it belongs to. */
+export function addLateFailure(
+  charge: Record<'cost' | 'failedCost' | 'killedCost' | 'sharedIdleCost', bigint>,
+  failure: LateFailure,
+): void {
+  // Apps and the parts of a row are rounded apart, so together they can pass the row by a cent.
+  const rest = charge.cost - charge.failedCost - charge.killedCost - charge.sharedIdleCost;
+  charge[`${failure.outcome}Cost`] += least(failure.cost, rest);
+}
+
+/** The apps that span days stand at the top of the file. `ids` narrows them down. Undefined if the day has no cost. */
+export function readSpanning(
+  store: Store,
+  day: SurveyedDay,
+  ids?: ReadonlySet<string>,
+): Promise<SpanningApp[] | undefined> {
+  const makeRow = (line: Line): SpanningApp | undefined => {
+    const id = line.uniqueText(APP_COST.application_id);
+    if (ids && !ids.has(id)) return undefined;
+    return {
+      id,
+      cluster: day.cluster,
+      date: day.date,
+      team: line.text(APP_COST.team),
+      user: line.text(APP_COST.user),
+      queue: line.text(APP_COST.queue),
+      job: line.text(APP_COST.job),
+      currency: line.currency(),
+      cost: line.value(APP_COST.cost),
+      sharedIdleCost: line.value(APP_COST.shared_idle_cost),
+      outcome: line.text(APP_COST.outcome),
+    };
+  };
+  const until = (line: Line): boolean => !line.value(APP_COST.spans_days);
+  return joinBatches(makeBatches(store, appCostTable, day, makeRow, { until }));
 }

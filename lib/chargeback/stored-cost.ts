@@ -21,13 +21,9 @@ export function readCost(store: Store, day: StoredDay): Promise<StoredCost | und
 
 /** The id of the list behind a day's cost, even a damaged one: empty if none can be read, undefined with no cost. */
 export async function readListId(store: Store, day: StoredDay): Promise<string | undefined> {
-  let id = '';
-  const takeFirst = (row: { price_list: string }): boolean => {
-    id = row.price_list;
-    return false;
-  };
-  const reading = readRows(store, costTable, day, { columns: ['price_list'], while: takeFirst });
-  return (await unlessDamaged(reading.then((rows) => rows ?? 'none'))) === 'none' ? undefined : id;
+  const reading = readRows(store, costTable, day, { columns: ['price_list'], until: (_, rows) => rows > 0 });
+  const rows = await unlessDamaged(reading.then((first) => first ?? 'none'));
+  return rows === 'none' ? undefined : (rows?.[0]?.price_list ?? '');
 }
 
 /** Whether a stored cost is that of this usage, and not left over from an earlier measuring of the day. */

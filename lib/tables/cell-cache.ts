@@ -9,7 +9,7 @@ export class CellCache {
   private readonly spellings: string[] = new Array(SLOTS).fill('');
   private readonly texts: string[] = new Array(SLOTS).fill('');
 
-  constructor(private readonly decode: (cell: string) => string) {}
+  constructor(readonly decode: (cell: string) => string) {}
 
   textOf(bytes: Buffer, start: number, end: number): string {
     let hash = 0;

@@ -47,10 +47,9 @@ export class Line {
   /** Where each cell starts. One more entry follows the last cell, as if there were another. */
   private readonly starts: Int32Array;
   private readonly currencyField: Field<'text'> | undefined;
-  private currency = '';
-  /** Those of the line's currency, once an amount has needed them. */
-  private decimals: number | undefined;
-  private lastDecimals = decimalsOf('');
+  private isCurrencyRead = false;
+  private lastCurrency = '';
+  private decimals = decimalsOf('');
 
   constructor(
     table: TableInfo,
@@ -77,7 +76,7 @@ export class Line {
     if (cells !== this.width) throw new UnreadableRow(`it has ${cells} cells, and the header has ${this.width}`);
     starts[cells] = end + 1;
     this.bytes = bytes;
-    this.decimals = undefined;
+    this.isCurrencyRead = false;
     return true;
   }
 
@@ -89,6 +88,23 @@ export class Line {
     if (this.isEmpty(field)) return '';
     const { position } = field;
     return this.cache.textOf(this.bytes, this.starts[position] as number, (this.starts[position + 1] as number) - 1);
+  }
+
+  /** As `text`, for a cell that few other lines have, such as an id. In the cache it would only push out others. */
+  uniqueText(field: Field): string {
+    if (this.isEmpty(field)) return '';
+    const { position } = field;
+    const end = (this.starts[position + 1] as number) - 1;
+    return this.cache.decode(this.bytes.toString('utf8', this.starts[position], end));
+  }
+
+  /** The currency of the line's amounts. */
+  currency(): string {
+    if (this.isCurrencyRead) return this.lastCurrency;
+    const currency = this.currencyField ? this.text(this.currencyField) : '';
+    if (currency !== this.lastCurrency) [this.lastCurrency, this.decimals] = [currency, decimalsOf(currency)];
+    this.isCurrencyRead = true;
+    return currency;
   }
 
   integer<MayBeEmpty>(field: Field<'integer', MayBeEmpty>): OrEmpty<number, MayBeEmpty> {
@@ -115,7 +131,7 @@ export class Line {
     field: Field<Type, MayBeEmpty>,
   ): OrEmpty<CellValues[Type], MayBeEmpty> {
     const { name, type, mayBeEmpty } = field;
-    const text = this.text(field as Field);
+    const text = type === 'timestamp' ? this.uniqueText(field as Field) : this.text(field as Field);
     if (text === '' && mayBeEmpty) return undefined as OrEmpty<never, MayBeEmpty>;
     const value = PARSERS[type](text, type === 'money' ? this.decimalsOfCurrency() : 0);
     if (value !== undefined) return value;
@@ -141,10 +157,7 @@ export class Line {
   }
 
   private decimalsOfCurrency(): number {
-    if (this.decimals !== undefined) return this.decimals;
-    const currency = this.currencyField ? this.text(this.currencyField) : '';
-    if (currency !== this.currency) [this.currency, this.lastDecimals] = [currency, decimalsOf(currency)];
-    this.decimals = this.lastDecimals;
+    if (!this.isCurrencyRead) this.currency();
     return this.decimals;
   }
 }

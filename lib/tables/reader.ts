@@ -25,16 +25,19 @@ export function fitsHeader({ columns }: TableInfo, header: readonly string[]): b
   return columns.every(({ name }, index) => (header[index] ?? name) === name);
 }
 
-export interface ReadOptions<Row, Name extends keyof Row> {
-  /** @default all */
-  columns?: readonly Name[];
+export interface LineOptions {
   /** Lines that hold none of these texts, as a cell or a part of one, may be passed over unparsed. */
   containing?: readonly string[];
-  /** The reading stops at the first row for which this does not hold. */
-  while?: (row: Pick<Row, Name>) => boolean;
+  /** The reading stops before the first line for which this holds. `rows` counts those that were made so far. */
+  until?: (line: Line, rows: number) => boolean;
 }
 
-/** Makes a row of a line. The reading stops at the first line of which it makes none. */
+export interface ReadOptions<Name> extends LineOptions {
+  /** @default all */
+  columns?: readonly Name[];
+}
+
+/** Makes a row of a line, or passes it over. */
 export type RowMaker<Row> = (line: Line) => Row | undefined;
 
 let parsing: Promise<{ papa: typeof Papa; cache: CellCache }> | undefined;
@@ -60,7 +63,7 @@ export async function* makeBatches<Row>(
   table: TableInfo,
   day: StoredDay,
   makeRow: RowMaker<Row>,
-  containing?: readonly string[],
+  { containing, until }: LineOptions = {},
 ): AsyncGenerator<Row[]> {
   const body = await store.stream(tableKey(table, day));
   if (!body) return;
@@ -68,6 +71,7 @@ export async function* makeBatches<Row>(
   const sought = containing && patternFor(containing);
   let line: Line | undefined;
   let lineNumber = 0;
+  let made = 0;
   let rest: Buffer = Buffer.alloc(0);
   try {
     for await (const chunk of body as AsyncIterable<Buffer>) {
@@ -91,11 +95,12 @@ export async function* makeBatches<Row>(
           found = sought.exec(searched)?.index ?? bytes.length;
         }
         if (found > end || !line.moveTo(bytes, start, end)) continue;
+        if (until?.(line, made + rows.length)) return yield rows;
         const row = makeRow(line);
-        if (row === undefined) return yield rows;
-        rows.push(row);
+        if (row !== undefined) rows.push(row);
       }
       rest = bytes.subarray(start);
+      made += rows.length;
       yield rows;
     }
     if (rest.length === 0 && lineNumber > 0) return;
@@ -120,7 +125,7 @@ export function readBatches<T extends TableInfo, Name extends keyof StoredRow<T>
   store: Store,
   table: T,
   day: StoredDay,
-  { columns, containing, while: goesOn }: ReadOptions<StoredRow<T>, Name> = {},
+  { columns, ...options }: ReadOptions<Name> = {},
 ): AsyncGenerator<Pick<StoredRow<T>, Name>[]> {
   const fields = Object.values<Field>(fieldsOf(table)).filter(({ name }) => columns?.includes(name as Name) ?? true);
   // Rows that are copied from one object share its shape.
@@ -128,10 +133,9 @@ export function readBatches<T extends TableInfo, Name extends keyof StoredRow<T>
   const makeRow: RowMaker<Pick<StoredRow<T>, Name>> = (line) => {
     const cells = { ...blank };
     for (const field of fields) cells[field.name] = line.value(field);
-    const row = cells as Pick<StoredRow<T>, Name>;
-    return !goesOn || goesOn(row) ? row : undefined;
+    return cells as Pick<StoredRow<T>, Name>;
   };
-  return makeBatches(store, table, day, makeRow, containing);
+  return makeBatches(store, table, day, makeRow, options);
 }
 
 /** Undefined if there is no batch, which means that there is no such file. */
@@ -147,7 +151,7 @@ export function readRows<T extends TableInfo, Name extends keyof StoredRow<T> = 
   store: Store,
   table: T,
   day: StoredDay,
-  options?: ReadOptions<StoredRow<T>, Name>,
+  options?: ReadOptions<Name>,
 ): Promise<Pick<StoredRow<T>, Name>[] | undefined> {
   return joinBatches(readBatches(store, table, day, options));
 }

@@ -129,7 +129,7 @@ test('the apps that are folded away on a long range leave the top and the total 
     app,
     appName: app,
     cluster: 'c',
-    cost: BigInt(cents),
+    cost: cents,
     memorySeconds: 1,
     vcoreSeconds: 1,
     runs: 1,

@@ -10,7 +10,7 @@ import type { ChosenCluster } from '../../clusters/choose.js';
 import { MEMORY_GB } from '../../settings/chargeback.js';
 import { capacityTable } from '../../tables/capacity.js';
 import { costTable } from '../../tables/cost.js';
-import { detached, readRows } from '../../tables/reader.js';
+import { readRows } from '../../tables/reader.js';
 import type { DayFiles } from './day-rows.js';
 
 /** The day's hours in order. A resource whose capacity or use is not known is left out of that side. */
@@ -19,7 +19,7 @@ export async function readHours({ store, day }: DayFiles): Promise<CapacityHour[
   for (const row of (await readRows(store, capacityTable, day)) ?? []) {
     const start = row.hour_start;
     const { offered, used, sampled, reallyUsed } = entryOf(hours, start, () => ({
-      start: detached(start),
+      start,
       offered: {},
       used: {},
       sampled: {},
@@ -36,20 +36,22 @@ export async function readHours({ store, day }: DayFiles): Promise<CapacityHour[
   return [...hours.values()];
 }
 
-export async function readStartUpCost({ store, day }: DayFiles): Promise<bigint> {
+export async function readStartUpCost({ store, day }: DayFiles): Promise<number> {
   const rows = day.summary.starting_seconds
     ? await readRows(store, costTable, day, { columns: ['start_up_cost'] })
     : [];
-  return sum((rows ?? []).map((row) => row.start_up_cost ?? 0n));
+  return Number(sum((rows ?? []).map((row) => row.start_up_cost ?? 0n)));
 }
 
 /** The rates behind a priced day. Undefined for hourly rates whose price list is no longer kept. */
 export async function readRates(
   files: DayFiles,
-  { lists, cluster, hours, cost }: { lists: PriceLists; cluster: ChosenCluster; hours: CapacityHour[]; cost: bigint },
+  { lists, cluster, hours, cost }: { lists: PriceLists; cluster: ChosenCluster; hours: CapacityHour[]; cost: number },
 ): Promise<Rates | undefined> {
   const { date } = files.day;
-  const row = await readFirstCost(files);
+  // Every row of a day says alike how it was priced.
+  const columns = ['basis', 'price_list', 'cluster_group', 'currency'] as const;
+  const [row] = (await readRows(files.store, costTable, files.day, { columns, until: (_, rows) => rows > 0 })) ?? [];
   if (!row) return undefined;
   const list = await lists.named(row.price_list);
   const { price } = termsOf(
@@ -70,21 +72,7 @@ export async function readRates(
   }
   const perSecond = Object.entries(capacity)
     .filter(([name, seconds]) => seconds > 0 && (name !== VCORES || row.basis !== 'largest_share_without_vcores'))
-    .map(([name, seconds]) => [name, Number(cost) / seconds]);
+    .map(([name, seconds]) => [name, cost / seconds]);
   const monthDays = price?.perMonth === undefined ? undefined : daysInMonth(date.slice(0, 7));
   return { perSecond: Object.fromEntries(perSecond), charges: 'dearest resource', capacity, monthDays };
 }
-
-/** Every row of a day says alike how it was priced. */
-async function readFirstCost({ store, day }: DayFiles): Promise<FirstCost | undefined> {
-  let first: FirstCost | undefined;
-  const takeFirst = (row: FirstCost): boolean => {
-    first = row;
-    return false;
-  };
-  const columns = ['basis', 'price_list', 'cluster_group', 'currency'] as const;
-  await readRows(store, costTable, day, { columns, while: takeFirst });
-  return first;
-}
-
-type FirstCost = Record<'basis' | 'price_list' | 'cluster_group' | 'currency', string>;

@@ -1,4 +1,4 @@
-import { type ItemizedCharge, UNKNOWN, type UsageRow } from '../../analysis/usage.js';
+import { type Charge, UNKNOWN, type UsageRow } from '../../analysis/usage.js';
 import { Calendar } from '../../base/calendar.js';
 import { type Amounts, GPU, MEMORY, VCORES } from '../../base/resources.js';
 import { readAppUses } from '../../chargeback/app-use.js';
@@ -12,8 +12,8 @@ import { appCostTable } from '../../tables/app-cost.js';
 import { costTable } from '../../tables/cost.js';
 import { jobsTable } from '../../tables/jobs.js';
 import { leaderBoardTable } from '../../tables/leader-board.js';
-import { readRows } from '../../tables/reader.js';
-import type { StoredRow } from '../../tables/table.js';
+import { fieldsOf, type Line } from '../../tables/line.js';
+import { joinBatches, makeBatches, readRows } from '../../tables/reader.js';
 
 /** One cluster's day, and the store that has its tables. */
 export interface DayFiles {
@@ -22,40 +22,28 @@ export interface DayFiles {
   group: string;
 }
 
-// Reading is most of an answer's time, so only the columns that it needs are read.
-const CHARGE_COLUMNS = ['team', 'user', 'queue', 'cost', 'currency', 'apps', 'used_MB_seconds'] as const;
-export type Charge = Pick<StoredRow<typeof costTable>, (typeof CHARGE_COLUMNS)[number]>;
+const COST = fieldsOf(costTable);
+const JOB = fieldsOf(jobsTable);
+const APP_COST = fieldsOf(appCostTable);
 
-const JOB_COLUMNS = [
-  'job',
-  'team',
-  'user',
-  'queue',
-  'application_type',
-  'runs',
-  'used_vcore_seconds',
-  'used_MB_seconds',
-  'cost',
-] as const;
-const CAUSE_COLUMNS = [
-  'apps',
-  'failed_runs',
-  'failed_cost',
-  'failed_MB_seconds',
-  'shared_idle_cost',
-  'used_gpu_seconds',
-  'used_other_seconds',
-] as const;
-
-const ITEMIZED_COLUMNS = ['killed_cost', 'largest_app_id', 'largest_app_MB_seconds', 'largest_app_cost'] as const;
-
-export function readItemizedCharges({ store, day }: DayFiles): Promise<(Charge & ItemizedCharge)[] | undefined> {
-  const columns = [...CHARGE_COLUMNS, 'failed_cost', 'killed_cost', 'shared_idle_cost'] as const;
-  return readRows(store, costTable, day, { columns });
+// Reading is most of an answer's time, so rows are made straight from the lines, of only the cells that it needs.
+export function readCharges({ store, day }: DayFiles, itemized = false): Promise<Charge[] | undefined> {
+  return joinBatches(makeBatches(store, costTable, day, (line) => chargeOf(line, itemized)));
 }
 
-export function readCharges({ store, day }: DayFiles): Promise<Charge[] | undefined> {
-  return readRows(store, costTable, day, { columns: CHARGE_COLUMNS });
+function chargeOf(line: Line, itemized: boolean): Charge {
+  return {
+    team: line.text(COST.team),
+    user: line.text(COST.user),
+    queue: line.text(COST.queue),
+    cost: line.cents(COST.cost),
+    currency: line.currency(),
+    apps: line.integer(COST.apps),
+    used_MB_seconds: line.integer(COST.used_MB_seconds),
+    failedCost: itemized ? line.cents(COST.failed_cost) : 0,
+    killedCost: itemized ? line.cents(COST.killed_cost) : 0,
+    sharedIdleCost: itemized ? line.cents(COST.shared_idle_cost) : 0,
+  };
 }
 
 function blankRow({ day, group }: DayFiles, name = UNKNOWN): UsageRow {
@@ -70,9 +58,9 @@ function blankRow({ day, group }: DayFiles, name = UNKNOWN): UsageRow {
     group,
     day: day.date,
     isWork: true,
-    cost: 0n,
-    idleCost: 0n,
-    failedCost: 0n,
+    cost: 0,
+    idleCost: 0,
+    failedCost: 0,
     memorySeconds: 0,
     failedMemorySeconds: 0,
     vcoreSeconds: 0,
@@ -82,51 +70,66 @@ function blankRow({ day, group }: DayFiles, name = UNKNOWN): UsageRow {
     apps: 0,
     appName: undefined,
     hasEnded: undefined,
-    killedCost: undefined,
+    killedCost: 0,
     largestApp: undefined,
   };
 }
 
-function otherSecondsOf(row: { used_gpu_seconds?: number; used_other_seconds?: Amounts }): Amounts | undefined {
-  return row.used_gpu_seconds ? { ...row.used_other_seconds, [GPU]: row.used_gpu_seconds } : row.used_other_seconds;
+function withGpus(gpuSeconds: number, others: Amounts | undefined): Amounts | undefined {
+  return gpuSeconds ? { ...others, [GPU]: gpuSeconds } : others;
 }
 
 /** `withCauses` adds what tells why a job cost what it did: its failures, its share of idle capacity and its GPUs. */
-export async function readJobRows(
-  files: DayFiles,
-  withCauses: boolean,
-  itemized = false,
-): Promise<UsageRow[] | undefined> {
-  const columns = [...JOB_COLUMNS, ...(withCauses ? CAUSE_COLUMNS : []), ...(itemized ? ITEMIZED_COLUMNS : [])];
-  return (await readRows(files.store, jobsTable, files.day, { columns }))?.map((job) => {
-    const row = blankRow(files);
-    row.team = job.team;
-    row.user = job.user;
-    row.job = job.job;
-    row.queue = job.queue;
-    row.type = job.application_type || UNKNOWN;
-    row.cost = job.cost ?? 0n;
-    row.memorySeconds = job.used_MB_seconds;
-    row.vcoreSeconds = job.used_vcore_seconds;
-    row.runs = job.runs;
-    row.killedCost = job.killed_cost;
-    if (job.largest_app_id) {
-      const { largest_app_id: id, largest_app_MB_seconds: memorySeconds = 0, largest_app_cost: cost = 0n } = job;
-      row.largestApp = { id, memorySeconds, cost };
-    }
-    if (!withCauses) return row;
-    row.idleCost = job.shared_idle_cost ?? 0n;
-    row.failedCost = job.failed_cost ?? 0n;
-    row.failedMemorySeconds = job.failed_MB_seconds ?? 0;
-    row.otherSeconds = otherSecondsOf(job);
-    row.failedRuns = job.failed_runs;
-    row.apps = job.apps;
+export function readJobRows(files: DayFiles, withCauses: boolean, itemized = false): Promise<UsageRow[] | undefined> {
+  const makeRow = (line: Line): UsageRow => {
+    const row = jobRow(files, line);
+    if (withCauses) addCauses(row, line);
+    if (itemized) addItems(row, line);
     return row;
-  });
+  };
+  return joinBatches(makeBatches(files.store, jobsTable, files.day, makeRow));
+}
+
+function jobRow(files: DayFiles, line: Line): UsageRow {
+  const row = blankRow(files);
+  row.team = line.text(JOB.team);
+  row.user = line.text(JOB.user);
+  row.job = line.text(JOB.job);
+  row.queue = line.text(JOB.queue);
+  row.type = line.text(JOB.application_type) || UNKNOWN;
+  row.cost = line.cents(JOB.cost) ?? 0;
+  row.memorySeconds = line.integer(JOB.used_MB_seconds);
+  row.vcoreSeconds = line.integer(JOB.used_vcore_seconds);
+  row.runs = line.integer(JOB.runs);
+  return row;
+}
+
+function addCauses(row: UsageRow, line: Line): void {
+  const others = line.isEmpty(JOB.used_other_seconds) ? undefined : line.value(JOB.used_other_seconds);
+  row.otherSeconds = withGpus(line.integer(JOB.used_gpu_seconds), others);
+  row.idleCost = line.cents(JOB.shared_idle_cost) ?? 0;
+  row.failedCost = line.cents(JOB.failed_cost) ?? 0;
+  row.failedMemorySeconds = line.integer(JOB.failed_MB_seconds) ?? 0;
+  row.failedRuns = line.integer(JOB.failed_runs);
+  row.apps = line.integer(JOB.apps);
+}
+
+function addItems(row: UsageRow, line: Line): void {
+  row.killedCost = line.cents(JOB.killed_cost) ?? 0;
+  if (line.isEmpty(JOB.largest_app_id)) return;
+  row.largestApp = {
+    id: line.uniqueText(JOB.largest_app_id),
+    memorySeconds: line.integer(JOB.largest_app_MB_seconds) ?? 0,
+    cost: line.cents(JOB.largest_app_cost) ?? 0,
+  };
 }
 
 /** Whether a row of `cost` is for capacity that no app held. Those are the rows that `jobs` lacks. */
-export function isLeftover({ user, apps, used_MB_seconds: used }: Charge): boolean {
+export function isLeftover({
+  user,
+  apps,
+  used_MB_seconds: used,
+}: Pick<Charge, 'user' | 'apps' | 'used_MB_seconds'>): boolean {
   return user === '' && apps === 0 && used === 0;
 }
 
@@ -146,11 +149,11 @@ export async function readPayerRows(files: DayFiles): Promise<UsageRow[]> {
       team: row.team,
       user: row.user,
       queue: row.queue,
-      cost: row.cost,
-      idleCost: row.shared_idle_cost,
+      cost: Number(row.cost),
+      idleCost: Number(row.shared_idle_cost),
       memorySeconds: row.used_MB_seconds,
       vcoreSeconds: row.used_vcore_seconds,
-      otherSeconds: otherSecondsOf(row),
+      otherSeconds: withGpus(row.used_gpu_seconds, row.used_other_seconds),
       apps: row.apps,
     }));
 }
@@ -166,11 +169,18 @@ export async function readAccountRows(files: DayFiles): Promise<UsageRow[]> {
   }));
 }
 
-const APP_COST_COLUMNS = ['application_id', 'team', 'user', 'queue', 'job', 'cost'] as const;
-export type AppCharge = Pick<StoredRow<typeof appCostTable>, (typeof APP_COST_COLUMNS)[number]>;
+export type AppCharge = Pick<UsageRow, 'app' | 'team' | 'user' | 'queue' | 'job' | 'cost'>;
 
 export function readAppCharges({ store, day }: DayFiles): Promise<AppCharge[] | undefined> {
-  return readRows(store, appCostTable, day, { columns: APP_COST_COLUMNS });
+  const makeRow = (line: Line): AppCharge => ({
+    app: line.uniqueText(APP_COST.application_id),
+    team: line.text(APP_COST.team),
+    user: line.text(APP_COST.user),
+    queue: line.text(APP_COST.queue),
+    job: line.text(APP_COST.job),
+    cost: line.cents(APP_COST.cost),
+  });
+  return joinBatches(makeBatches(store, appCostTable, day, makeRow));
 }
 
 /** A row for each app and queue, in batches. On a day with no price, `terms` names its payer and its job. */
@@ -180,7 +190,7 @@ export async function* readAppRows(
   terms: Terms,
 ): AsyncGenerator<UsageRow[]> {
   const { store, day } = files;
-  const unmatched = new Map(charges.map((charge) => [`${charge.application_id}\n${charge.queue}`, charge]));
+  const unmatched = new Map(charges.map((charge) => [`${charge.app}\n${charge.queue}`, charge]));
   const teams = new Teams(terms);
   for await (const apps of readAppUses(store, day, Calendar.of(day.summary.time_zone).day(day.date))) {
     const rows: UsageRow[] = [];
@@ -197,7 +207,7 @@ export async function* readAppRows(
         row.app = app.id;
         row.queue = queue;
         row.type = app.type || UNKNOWN;
-        row.cost = charge?.cost ?? 0n;
+        row.cost = charge?.cost ?? 0;
         row.memorySeconds = used[MEMORY] ?? 0;
         row.vcoreSeconds = used[VCORES] ?? 0;
         row.runs = Number(index === 0 && app.startedInDay);
@@ -209,5 +219,5 @@ export async function* readAppRows(
     yield rows;
   }
   // The tables disagree, which the caller finds from their sums. No charge is lost over it.
-  yield [...unmatched.values()].map(({ application_id: app, ...charge }) => ({ ...blankRow(files), ...charge, app }));
+  yield [...unmatched.values()].map((charge) => ({ ...blankRow(files), ...charge }));
 }

@@ -18,7 +18,7 @@ import { readSpanning } from '../../chargeback/late-failures.js';
 import type { SurveyedDay } from '../../clusters/survey.js';
 import type { Store } from '../../store/store.js';
 import { appsTable } from '../../tables/apps.js';
-import { detached, readBatches } from '../../tables/reader.js';
+import { readBatches } from '../../tables/reader.js';
 import { usageTable } from '../../tables/usage.js';
 
 /** Use by the hour is a large table, so it is read for the last days and the largest sessions alone. */
@@ -59,7 +59,7 @@ export class IdleSessions {
 
   add(day: UsageDay, rows: readonly UsageRow[]): void {
     if (rows.length === 0 || !this.watched.has(`${day.cluster}/${day.date}`)) return;
-    this.sessions.push(...structuredClone(sessionDays(day, rows, this.rates.on(day))));
+    this.sessions.push(...sessionDays(day, rows, this.rates.on(day)));
   }
 
   async findings({ monthly, lastDate }: { monthly: Monthly; lastDate: string }): Promise<Finding[]> {
@@ -100,10 +100,10 @@ export class IdleSessions {
     const apps: OvernightApp[] = [];
     for (const [day, own] of byDay) {
       const sessions = new Map(own.map((session) => [`${holderOf(session)}\n${session.job}`, session]));
-      for (const row of await readSpanning(this.store, day)) {
+      for (const row of (await readSpanning(this.store, day)) ?? []) {
         const session = sessions.get(`${holderOf(row)}\n${row.job}`);
         if (!session || row.outcome !== 'running') continue;
-        apps.push({ app: row.application_id, session, amount: Number(row.cost - row.shared_idle_cost) });
+        apps.push({ app: row.id, session, amount: Number(row.cost - row.sharedIdleCost) });
       }
     }
     return groupBy(apps, ({ session }) => holderOf(session));
@@ -114,9 +114,7 @@ export class IdleSessions {
     for (const [day, own] of byDay) {
       const wanted = new Set(own.map(holderOf));
       for await (const rows of readBatches(this.store, usageTable, day, { containing: own.map(({ user }) => user) })) {
-        for (const row of structuredClone(
-          rows.filter((each) => each.resource === MEMORY && wanted.has(holderOf(each))),
-        )) {
+        for (const row of rows.filter((each) => each.resource === MEMORY && wanted.has(holderOf(each)))) {
           entryOf(hours, holderOf(row), () => []).push({ start: row.hour_start, memorySeconds: row.used_seconds });
         }
       }
@@ -132,7 +130,7 @@ export class IdleSessions {
     for await (const apps of readBatches(this.store, appsTable, day, { columns, containing })) {
       for (const app of apps.filter(({ name }) => isInteractive(name))) {
         if (app.used_MB_seconds <= (largest.get(holderOf(app))?.memorySeconds ?? 0)) continue;
-        largest.set(detached(holderOf(app)), { id: detached(app.application_id), memorySeconds: app.used_MB_seconds });
+        largest.set(holderOf(app), { id: app.application_id, memorySeconds: app.used_MB_seconds });
       }
     }
     for (const finding of findings) {

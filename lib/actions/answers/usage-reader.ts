@@ -1,8 +1,8 @@
 import type { Absences } from '../../analysis/coverage.js';
-import { type Filters, filterOf, UNPRICED, type UsageDay, type UsageRow } from '../../analysis/usage.js';
+import { type Charge, type Filters, filterOf, UNPRICED, type UsageDay, type UsageRow } from '../../analysis/usage.js';
 import { datesBetween } from '../../base/calendar.js';
 import { least, total } from '../../base/collections.js';
-import { sum } from '../../base/money.js';
+import { UserError } from '../../base/errors.js';
 import { readAhead } from '../../base/read-ahead.js';
 import { billGaps } from '../../chargeback/bill/gaps.js';
 import { PriceLists } from '../../chargeback/price-lists.js';
@@ -17,11 +17,9 @@ import { costTable } from '../../tables/cost.js';
 import { jobsTable } from '../../tables/jobs.js';
 import { leaderBoardTable } from '../../tables/leader-board.js';
 import { prefetched } from '../../tables/prefetch.js';
-import { detached } from '../../tables/reader.js';
 import type { StoreTask } from '../task.js';
 import { readHours, readRates, readStartUpCost } from './day-rates.js';
 import {
-  type Charge,
   type DayFiles,
   isLeftover,
   leftoverRow,
@@ -29,7 +27,6 @@ import {
   readAppCharges,
   readAppRows,
   readCharges,
-  readItemizedCharges,
   readJobRows,
   readPayerRows,
 } from './day-rows.js';
@@ -68,8 +65,9 @@ export class UsageReader {
   private readonly gaps: Gap[] = [];
   /** By `cluster/date`, as is the next. */
   private readonly ofBill: Set<string>;
-
   private readonly notWhole = new Set<string>();
+  /** All amounts so far, without their signs. No sum of them can be larger. */
+  private allCents = 0;
 
   static async open(task: StoreTask, survey: ReadableSurvey): Promise<UsageReader> {
     return new UsageReader(task, survey, await billGaps(task.store, survey));
@@ -156,10 +154,9 @@ export class UsageReader {
     const { name, group } = cluster;
     const files = { store, day, group };
     const isImported = summary.source === 'import';
-    const itemizing = itemized && !isImported ? readItemizedCharges(files) : undefined;
     const [charges, jobs] = isImported
       ? []
-      : await Promise.all([itemizing ?? readCharges(files), readJobRows(files, detail === 'causes', itemized)]);
+      : await Promise.all([readCharges(files, itemized), readJobRows(files, detail === 'causes', itemized)]);
     this.noteStatus(day, charges);
 
     const hasJobs = jobs !== undefined && (charges ? agree(jobs, charges) : isUnpricedUse(jobs, day));
@@ -171,13 +168,13 @@ export class UsageReader {
       cluster: name,
       group,
       date,
-      currency: detached(charges?.[0]?.currency ?? UNPRICED),
+      currency: charges?.[0]?.currency ?? UNPRICED,
       isWhole: isOver && summary.status !== 'partial' && !this.notWhole.has(`${name}/${date}`),
       lacks:
         hasJobs || work.length === 0 ? [] : ['job', 'app', 'type', ...(charges ? [] : (['team', 'queue'] as const))],
-      cost: sum((charges ?? []).map(({ cost }) => cost)),
+      cost: this.costOf(charges ?? []),
       rows: work.concat(leftovers),
-      charges: await itemizing,
+      charges: itemized ? charges : undefined,
     };
     if (detail === 'causes' && !isImported) {
       const hours = await readHours(files);
@@ -185,10 +182,22 @@ export class UsageReader {
       usage.startUpCost = await readStartUpCost(files);
       // Hours that were billed outside the cluster's life bought none of its capacity.
       const outside = summary.status === 'partial' ? [] : leftovers.filter(({ team }) => team === UNMEASURED);
-      const cost = usage.cost - usage.startUpCost - sum(outside.map((row) => row.cost));
+      const cost = usage.cost - usage.startUpCost - total(outside.map((row) => row.cost));
       usage.rates = charges && (await readRates(files, { lists: this.lists, cluster, hours, cost }));
     }
     return { files, usage, charges: detail === 'apps' ? charges : undefined, hasJobs };
+  }
+
+  private costOf(charges: readonly Charge[]): number {
+    let cost = 0;
+    for (const charge of charges) {
+      cost += charge.cost;
+      this.allCents += Math.abs(charge.cost);
+    }
+    if (Number.isSafeInteger(this.allCents)) return cost;
+    throw new UserError(
+      "These days cost more than 2^53 of their currency's smallest unit, which only a statement sums exactly. Check the prices, or ask for fewer days.",
+    );
   }
 
   private noteStatus(day: ReadableDay, charges: Charge[] | undefined): void {
@@ -248,9 +257,9 @@ function chargeTheSame(rows: readonly Payment[], charges: readonly Charge[]): bo
       place = places.get(keyOf(row)) ?? -1;
       if (place < 0) return false;
     }
-    rest[place] = (rest[place] as bigint) - row.cost;
+    rest[place] = (rest[place] as number) - row.cost;
   }
-  return rest.every((cost) => cost === 0n);
+  return rest.every((cost) => cost === 0);
 }
 
 function isSamePayer(a: Payment, b: Payment | undefined): boolean {
@@ -265,5 +274,5 @@ function agree(jobs: readonly UsageRow[], charges: readonly Charge[]): boolean {
 /** Jobs with a cost on a day that has none are left from a run that was cut short. */
 function isUnpricedUse(jobs: readonly UsageRow[], { summary }: ReadableDay): boolean {
   const memorySeconds = total(jobs.map((job) => job.memorySeconds));
-  return memorySeconds === (summary.used_MB_seconds ?? 0) && jobs.every((job) => job.cost === 0n);
+  return memorySeconds === (summary.used_MB_seconds ?? 0) && jobs.every((job) => job.cost === 0);
 }

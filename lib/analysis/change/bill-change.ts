@@ -55,7 +55,7 @@ export function billChanges(tally: ChangeTally, { isOfTeam }: { isOfTeam: boolea
 
 function costOf(accounts: readonly JobCosts[], isWanted: (kind: DayKind) => boolean): bigint {
   return sum(
-    accounts.flatMap(({ byKind = [] }) => [...byKind].map(([kind, { cost }]) => (isWanted(kind) ? cost : 0n))),
+    accounts.flatMap(({ byKind = [] }) => [...byKind].map(([kind, { cost }]) => (isWanted(kind) ? BigInt(cost) : 0n))),
   );
 }
 

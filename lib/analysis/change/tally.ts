@@ -1,6 +1,5 @@
 import { entryOf } from '../../base/collections.js';
 import { type Amounts, addAmounts } from '../../base/resources.js';
-import { detached } from '../../tables/reader.js';
 import type { DayKind, LikeDays } from '../like-days.js';
 import { FixedRates, secondsOf, valueAt } from '../rates.js';
 import { UNPRICED, type UsageDay, type UsageRow } from '../usage.js';
@@ -8,7 +7,7 @@ import type { TeamPeriod } from './moves.js';
 
 /** Some days of one kind. The amounts besides `cost` are in cents too, but not whole ones. */
 export interface CostSums {
-  cost: bigint;
+  cost: number;
   /** The cost, had every month the same number of days. */
   inEvenMonths: number;
   /** The cost of its own use, and its share of idle capacity, at fixed rates. */
@@ -45,7 +44,7 @@ export class ChangeTally {
 
   add(given: UsageDay): void {
     // A day that credits made free has no rates by which its usage could be valued.
-    const isFree = given.cost === 0n && given.rates?.charges === 'dearest resource';
+    const isFree = given.cost === 0 && given.rates?.charges === 'dearest resource';
     const day = isFree ? { ...given, isWhole: false } : given;
     const kind = this.likeDays.add(day);
     const { date, currency } = day;
@@ -55,11 +54,11 @@ export class ChangeTally {
     for (const row of day.rows) {
       const isOnBill = this.isOnBill(row);
       const key = `${row.team}\n${row.user}\n${row.job}\n${currency}\n${row.isWork}\n${isOnBill}`;
-      const account = this.byKey.get(key) ?? this.open(detached(key), row, day, isOnBill);
+      const account = this.byKey.get(key) ?? this.open(key, row, day, isOnBill);
       account.last = date;
-      const inEvenMonths = Number(row.cost) * (rates?.calendar ?? 1);
-      const own = Number(row.cost - row.idleCost) * (rates?.work(row) ?? 1);
-      const idle = Number(row.idleCost) * (rates?.idle ?? 1);
+      const inEvenMonths = row.cost * (rates?.calendar ?? 1);
+      const own = (row.cost - row.idleCost) * (rates?.work(row) ?? 1);
+      const idle = row.idleCost * (rates?.idle ?? 1);
       if (kind.isBefore && rates) {
         level.billed += inEvenMonths;
         level.fixed += own + idle;
@@ -103,7 +102,7 @@ export class ChangeTally {
 
 function noSums(date: string): CostSums {
   return {
-    cost: 0n,
+    cost: 0,
     inEvenMonths: 0,
     own: 0,
     idle: 0,

@@ -31,11 +31,11 @@ export type Monthly = (amount: number, where: Pick<UsageDay, 'group' | 'currency
 
 /** A row's own use, without its share of idle capacity. */
 export function ownAmount(row: UsageRow, currency: string): number {
-  return currency === UNPRICED ? row.memorySeconds : Number(row.cost - row.idleCost);
+  return currency === UNPRICED ? row.memorySeconds : row.cost - row.idleCost;
 }
 
 export function failedAmount(row: UsageRow, currency: string): number {
-  return currency === UNPRICED ? row.failedMemorySeconds : Number(row.failedCost);
+  return currency === UNPRICED ? row.failedMemorySeconds : row.failedCost;
 }
 
 export function amountInWords(amount: number, currency: string): string {

@@ -14,7 +14,7 @@ export interface IdleCapacity {
   team: string;
 }
 
-export function idleCapacityOf({ currency, cost, startUpCost = 0n, rows, hours = [] }: UsageDay): IdleCapacity {
+export function idleCapacityOf({ currency, cost, startUpCost: startUp = 0, rows, hours = [] }: UsageDay): IdleCapacity {
   if (currency === UNPRICED) {
     const whole = total(hours.map(({ offered }) => offered[MEMORY] ?? 0));
     return {
@@ -24,12 +24,11 @@ export function idleCapacityOf({ currency, cost, startUpCost = 0n, rows, hours =
       team: IDLE,
     };
   }
-  const measured = rows.filter(({ idleCost, team }) => idleCost > 0n && team !== UNMEASURED);
-  const startUp = Number(startUpCost);
-  const unmeasured = total(rows.map((row) => (row.team === UNMEASURED ? Number(row.cost) : 0)));
+  const measured = rows.filter(({ idleCost, team }) => idleCost > 0 && team !== UNMEASURED);
+  const unmeasured = total(rows.map((row) => (row.team === UNMEASURED ? row.cost : 0)));
   return {
-    whole: Number(cost) - startUp - unmeasured,
-    idle: Math.max(0, total(measured.map((row) => Number(row.idleCost))) - startUp),
+    whole: cost - startUp - unmeasured,
+    idle: Math.max(0, total(measured.map((row) => row.idleCost)) - startUp),
     startUp,
     team: measured.find((row) => !row.isWork)?.team ?? IDLE,
   };

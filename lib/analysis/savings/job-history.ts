@@ -1,6 +1,5 @@
 import { DAY_MS } from '../../base/calendar.js';
 import { entryOf } from '../../base/collections.js';
-import { detached } from '../../tables/reader.js';
 import { FixedRates } from '../rates.js';
 import type { UsageDay, UsageRow } from '../usage.js';
 import { failedAmount, ownAmount } from './finding.js';
@@ -124,7 +123,7 @@ export class JobHistory {
   }
 
   private open({ job, user, team, group }: UsageRow, currency: string): Series {
-    const series = new Series({ job: detached(job), user: detached(user), team: detached(team), group, currency });
+    const series = new Series({ job, user, team, group, currency });
     const byUser = entryOf(this.series, series.owner.job, () => new Map());
     entryOf(byUser, series.owner.user, () => []).push(series);
     return series;

@@ -1,7 +1,6 @@
 import { total } from '../../base/collections.js';
 import { MEMORY } from '../../base/resources.js';
 import { counted, duration } from '../../base/words.js';
-import { detached } from '../../tables/reader.js';
 import type { UsageDay } from '../usage.js';
 import { amountInWords, type Finding, type Monthly } from './finding.js';
 import { idleCapacityOf } from './idle-capacity.js';
@@ -54,7 +53,7 @@ export function shortDay(day: UsageDay, life: ShortLife): ShortDay {
   const wait = wasteOf(Math.min(firstStart ?? from, to) - from, idle - tail.amount);
   const { group, currency, date } = day;
   return {
-    ...{ group, currency, date, team: detached(team), whole: whole + startUp, begins, ends, tail },
+    ...{ group, currency, date, team, whole: whole + startUp, begins, ends, tail },
     startUp: { seconds: wait.seconds + life.startingSeconds, amount: wait.amount + startUp },
   };
 }

@@ -2,7 +2,6 @@ import { groupBy, total } from '../../base/collections.js';
 import { MEMORY } from '../../base/resources.js';
 import { counted } from '../../base/words.js';
 import { size } from '../../queues/explain/words.js';
-import { detached } from '../../tables/reader.js';
 import { weekdayOf } from '../periods.js';
 import type { UsageDay } from '../usage.js';
 import { amountInWords, type Finding, MONTH_DAYS } from './finding.js';
@@ -56,7 +55,7 @@ export function sizedDay(day: UsageDay): SizedDay | undefined {
   });
   const idle = idleCapacityOf(day);
   return hours.length > 0
-    ? { ...idle, team: detached(idle.team), cluster: day.cluster, date: day.date, currency: day.currency, hours }
+    ? { ...idle, cluster: day.cluster, date: day.date, currency: day.currency, hours }
     : undefined;
 }
 

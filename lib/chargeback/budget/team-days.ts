@@ -17,12 +17,7 @@ export class TeamDays {
   add({ cluster, date }: StoredDay, cost: StoredCost | undefined, gaps: readonly (Gap | undefined)[]): void {
     const costs = new Map<string, bigint>();
     for (const row of cost ?? []) costs.set(row.team, (costs.get(row.team) ?? 0n) + row.cost);
-    // A cell is a slice of its file, and would keep all of that in memory.
-    const day = structuredClone({
-      costs,
-      currency: cost?.[0]?.currency,
-      gaps: gaps.filter((gap) => gap !== undefined),
-    });
+    const day = { costs, currency: cost?.[0]?.currency, gaps: gaps.filter((gap) => gap !== undefined) };
     this.days.set(`${cluster}/${date}`, day);
   }
 

@@ -1,17 +1,13 @@
-import { compare, entryOf, least } from '../../base/collections.js';
-import { detached } from '../../tables/reader.js';
-import type { LateFailure } from '../late-failures.js';
+import { compare, entryOf } from '../../base/collections.js';
+import { addLateFailure, type LateFailure } from '../late-failures.js';
 import type { StoredCost } from '../stored-cost.js';
 import { compareTeams } from '../teams.js';
 import { type MonthCharge, noFigures } from './statement.js';
 
-function keyOf({
-  cluster,
-  currency,
-  team,
-  user,
-  queue,
-}: Pick<MonthCharge, 'cluster' | 'currency' | 'team' | 'user' | 'queue'>): string {
+function keyOf(
+  cluster: string,
+  { currency, team, user, queue }: Pick<MonthCharge, 'currency' | 'team' | 'user' | 'queue'>,
+): string {
   return `${cluster}\n${currency}\n${team}\n${user}\n${queue}`;
 }
 
@@ -21,8 +17,8 @@ export class ChargeTally {
 
   addDay(cluster: string, date: string, rows: StoredCost): void {
     for (const row of rows) {
-      const key = keyOf({ ...row, cluster });
-      const charge = this.byKey.get(key) ?? this.open(detached(key), date);
+      const key = keyOf(cluster, row);
+      const charge = this.byKey.get(key) ?? this.open(key, date);
       charge.lastDay = date;
       charge.cost += row.cost;
       charge.failedCost += row.failed_cost;
@@ -36,11 +32,8 @@ export class ChargeTally {
 
   /** To be called once all days are added. */
   addLateFailure(failure: LateFailure): void {
-    const charge = this.byKey.get(keyOf(failure));
-    if (!charge) return;
-    // Apps and the parts of a row are rounded separately, so their sum can exceed the row by a cent.
-    const rest = charge.cost - charge.failedCost - charge.killedCost - charge.sharedIdleCost;
-    charge[`${failure.outcome}Cost`] += least(failure.cost, rest);
+    const charge = this.byKey.get(keyOf(failure.cluster, failure));
+    if (charge) addLateFailure(charge, failure);
   }
 
   charges(): MonthCharge[] {

@@ -1,10 +1,10 @@
 import { UNPRICED, type UsageDay, type UsageRow } from '../../analysis/usage.js';
-import { groupBy } from '../../base/collections.js';
+import { entryOf, groupBy } from '../../base/collections.js';
 import { GPU } from '../../base/resources.js';
 import { UNMEASURED } from '../../settings/chargeback.js';
 import { type AppDays, keepLargestApp } from './largest-apps.js';
 import { addAt, type Daily, seriesOf, sumDaily } from './series.js';
-import { addMoney, addRow, entryNamed, type Money, type Named, noSums, sumOf } from './sums.js';
+import { addMoney, addRow, type Money, type Named, noSums, sumOf } from './sums.js';
 
 export interface Job extends Named {
   apps: AppDays[];
@@ -41,6 +41,9 @@ interface TeamTally {
 }
 
 const newTeam = (): TeamTally => ({ people: new Map(), groups: new Map() });
+const newPerson = (name: string, isWork: boolean): PersonTally => {
+  return { name, isWork, daily: new Map(), wasted: {}, jobs: new Map() };
+};
 const newJob = (name: string): Job => ({ name, ...noSums(), apps: [] });
 const newGroup = (name: string): Group => ({ name, ...noSums(), clusters: new Set(), idle: {}, daily: new Map() });
 
@@ -80,7 +83,6 @@ export class Breakdown {
         ({ jobs, ...person }): Person => ({
           ...sumOf(jobs.values()),
           ...person,
-
           team,
           jobs: [...jobs.values()],
         }),
@@ -92,21 +94,19 @@ export class Breakdown {
   private addPayer(rows: UsageRow[], day: UsageDay, index: number): void {
     const { currency } = day;
     const { team: teamName, user, isWork } = rows[0] as UsageRow;
-    const team = entryNamed(this.tallies, teamName, newTeam);
-    const person = entryNamed(team.people, user, (name) => {
-      return { name, isWork, daily: new Map(), wasted: {}, jobs: new Map() };
-    });
-    const group = entryNamed(team.groups, day.group, newGroup);
+    const team = entryOf(this.tallies, teamName, newTeam);
+    const person = entryOf(team.people, user, () => newPerson(user, isWork));
+    const group = entryOf(team.groups, day.group, () => newGroup(day.group));
     group.clusters.add(day.cluster);
     let [cost, idle, memory, vcores, gpus] = [0, 0, 0, 0, 0];
     const mayHaveMoved = movesAmong(rows);
     for (const row of rows) {
-      const job = entryNamed(person.jobs, row.job, newJob);
+      const job = entryOf(person.jobs, row.job, () => newJob(row.job));
       addRow(job, row, currency);
       addRow(group, row, currency);
       keepLargestApp(job.apps, row, day, index, mayHaveMoved(row));
-      cost += Number(row.cost);
-      idle += Number(row.idleCost);
+      cost += row.cost;
+      idle += row.idleCost;
       memory += row.memorySeconds;
       vcores += row.vcoreSeconds;
       gpus += row.otherSeconds?.[GPU] ?? 0;

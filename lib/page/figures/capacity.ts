@@ -36,8 +36,8 @@ export class Capacity {
   constructor(private readonly days: number) {}
 
   add(day: UsageDay, summary: StoredSummary, index: number): void {
-    const { group, date, currency, startUpCost = 0n, hours = [] } = day;
-    if (currency !== UNPRICED) addMoney(this.startUp, currency, Number(startUpCost));
+    const { group, date, currency, startUpCost = 0, hours = [] } = day;
+    if (currency !== UNPRICED) addMoney(this.startUp, currency, startUpCost);
     const gpus = noLoad();
     for (const { offered, used } of hours) {
       gpus.offered += offered[GPU] ?? 0;

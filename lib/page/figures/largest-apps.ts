@@ -1,5 +1,4 @@
 import { UNPRICED, type UsageDay, type UsageRow } from '../../analysis/usage.js';
-import { detached } from '../../tables/reader.js';
 import { addMoney, type Money } from './sums.js';
 
 export const MOST_APPS = 5;
@@ -38,7 +37,7 @@ export function keepLargestApp(
   if (!app) {
     if (apps.length === MOST_APPS && memorySeconds <= (apps.at(-1) as AppDays).memory) return;
     const known = { isUnpriced: false, lacksCost: false, lacksUse: false };
-    app = { id: detached(id), cluster, firstDay: day, lastDay: day, memory: 0, cost: {}, pieces: 0, ...known };
+    app = { id, cluster, firstDay: day, lastDay: day, memory: 0, cost: {}, pieces: 0, ...known };
     apps[Math.min(apps.length, MOST_APPS - 1)] = app;
   }
   app.isUnpriced ||= currency === UNPRICED;
@@ -47,7 +46,7 @@ export function keepLargestApp(
   app.lastDay = day;
   app.memory += memorySeconds;
   app.pieces++;
-  if (currency !== UNPRICED) addMoney(app.cost, currency, Number(cost));
+  if (currency !== UNPRICED) addMoney(app.cost, currency, cost);
   apps.sort((a, b) => b.memory - a.memory);
 }
 
@@ -55,14 +54,14 @@ export function keepLargestApp(
 export interface AppDayCost {
   day: number;
   currency: string;
-  cost: bigint;
+  cost: number;
 }
 
 /** Gives an app that spans days its whole cost, also for the days on which another app of its job was larger. */
 export function completeApp(app: AppDays, charges: readonly AppDayCost[]): void {
   app.cost = {};
   for (const { day, currency, cost } of charges) {
-    addMoney(app.cost, currency, Number(cost));
+    addMoney(app.cost, currency, cost);
     app.firstDay = Math.min(app.firstDay, day);
     app.lastDay = Math.max(app.lastDay, day);
   }

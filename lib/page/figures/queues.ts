@@ -1,7 +1,6 @@
 import { compare, entryOf } from '../../base/collections.js';
 import { FACTOR, MINIMUM_PERCENT } from '../../ledger/scheduler-snapshot.js';
 import type { StoredLimit, StoredQueue } from '../../queues/explain/words.js';
-import { detached } from '../../tables/reader.js';
 
 /** A day that the polls watched for less than this has too little of its guarantee to hold its use against. */
 const SHORTEST_DAY_SECONDS = 23 * 3600;
@@ -63,9 +62,9 @@ export class QueueFiguresTally {
   }
 
   private addQueue(place: Place, row: StoredQueue, limits: readonly StoredLimit[]): void {
-    const figures = entryOf(this.queues, detached(`${place.group}\n${row.queue}`), () => ({
+    const figures = entryOf(this.queues, `${place.group}\n${row.queue}`, () => ({
       group: place.group,
-      queue: detached(row.queue),
+      queue: row.queue,
       used: undefined,
       guaranteed: 0,
       usedOfGuarantee: 0,
@@ -88,19 +87,19 @@ export class QueueFiguresTally {
     figures.preemptedBelowIdeal = plus(figures.preemptedBelowIdeal, row.preempted_below_ideal);
     if (row.top_borrower) {
       const held = (figures.borrowers.get(row.top_borrower) ?? 0) + (row.top_borrower_MB_seconds ?? 0);
-      figures.borrowers.set(detached(row.top_borrower), held);
+      figures.borrowers.set(row.top_borrower, held);
     }
     const seconds = row.wait_max_seconds;
     if (seconds === undefined || seconds <= (figures.longestWait?.seconds ?? 0)) return;
     const own = limits.filter(({ queue }) => queue === row.queue);
-    figures.longestWait = structuredClone({ ...place, seconds, row, limits: own });
+    figures.longestWait = { ...place, seconds, row, limits: own };
   }
 
   private addLimit({ group, date }: Place, row: StoredLimit): void {
+    const { user, queue } = row;
     const settings = { [FACTOR]: row.at_factor_seconds, [MINIMUM_PERCENT]: row.at_minimum_percent_seconds };
     for (const [setting, seconds] of Object.entries(settings)) {
       if (!seconds) continue;
-      const [user, queue] = [detached(row.user), detached(row.queue)];
       const limit = entryOf(this.limits, [group, user, queue, setting].join('\n'), () => {
         return { group, user, queue, setting, seconds: 0, worstDate: date, worstSeconds: 0 };
       });

@@ -1,15 +1,11 @@
 import { UNPRICED, type UsageRow } from '../../analysis/usage.js';
-import { compare, entryOf } from '../../base/collections.js';
+import { compare } from '../../base/collections.js';
 import { GPU } from '../../base/resources.js';
 import { UNMEASURED } from '../../settings/chargeback.js';
-import { detached } from '../../tables/reader.js';
 
 export type Resource = 'memory' | 'vcores' | 'gpus';
 
-/**
- * Cents by currency. Amounts in different currencies are never added. A number holds them exactly up to 2^53, and a
- * million sums of `bigint` would leave the heap to collect as many.
- */
+/** Cents by currency. Amounts in different currencies are never added. */
 export type Money = Record<string, number>;
 
 /** What some rows add up to. Use is in resource-seconds. */
@@ -29,14 +25,6 @@ export interface Sums extends Record<Resource, number> {
 
 export interface Named extends Sums {
   name: string;
-}
-
-/** The map's entry for a cell, under a key that does not keep the cell's whole file in memory. */
-export function entryNamed<Entry>(map: Map<string, Entry>, cell: string, make: (name: string) => Entry): Entry {
-  const known = map.get(cell);
-  if (known) return known;
-  const name = detached(cell);
-  return entryOf(map, name, () => make(name));
 }
 
 export function noSums(): Sums {
@@ -70,7 +58,7 @@ export function sumMoney(parts: readonly Money[]): Money {
 
 export function addRow(sums: Sums, row: UsageRow, currency: string): void {
   if (currency === UNPRICED) sums.lacksCost = true;
-  else addMoney(sums.cost, currency, Number(row.cost));
+  else addMoney(sums.cost, currency, row.cost);
   if (Number.isNaN(row.runs)) sums.lacksRuns = true;
   else sums.runs += row.runs;
   if (!row.isWork && row.team === UNMEASURED) sums.lacksUse = true;
