@@ -60,7 +60,7 @@ export function readAppUses(store: Store, stored: StoredDay, day: Day): AsyncGen
 }
 
 function useIn(line: Line, day: Day): AppUse {
-  const id = line.text(FIELDS.application_id);
+  const id = line.uniqueText(FIELDS.application_id);
   const used = amountsOf(line.integer(FIELDS.used_MB_seconds), line.integer(FIELDS.used_vcore_seconds));
   if (!line.isEmpty(FIELDS.used_other_seconds)) Object.assign(used, line.value(FIELDS.used_other_seconds));
   const queues = queuesOf(line.text(FIELDS.queue), used, line.text(FIELDS.earlier_queues));
