@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { keepHeapSmall } from '../base/heap.js';
+import { keepHeapSmall, limitYoungHeap } from '../base/heap.js';
 import { VERSION } from '../base/version.js';
 import { addAnswerCommands } from './commands/answers.js';
 import { addClusterCommands } from './commands/clusters.js';
@@ -10,6 +10,7 @@ import { fail } from './terminal.js';
 /** Each command's code is loaded when it runs: start-up is most of a small report's time. */
 export async function runProgram(argv: string[]): Promise<void> {
   keepHeapSmall();
+  limitYoungHeap();
   const program = new Command('yarn-usage')
     .description('Daily usage and chargeback reports for shared Hadoop YARN clusters.')
     .version(VERSION)
