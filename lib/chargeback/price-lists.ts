@@ -8,6 +8,8 @@ import { Bills } from './bill/bills.js';
 import { adoptBudgets, type BudgetList, budgetListOf } from './budget/budgets.js';
 
 const FORMAT = 1;
+/** Past this many reads, one listing tells which clusters have a list of their own. In a fleet, few do. */
+const MANY_READS = 50;
 
 /** Chargeback settings, named by their content. */
 export interface PriceList {
@@ -33,11 +35,18 @@ function decode(body: Buffer): PriceList | undefined {
   return isSound ? priceListOf(chargeback as ChargebackSettings) : undefined;
 }
 
+async function keysUnder(store: Store, folder: string): Promise<Set<string>> {
+  const keys = new Set<string>();
+  for await (const key of store.list(folder)) keys.add(key);
+  return keys;
+}
+
 /** The store's price lists and bills, each read once, so one of these serves a single run. */
 export class PriceLists {
   private readonly bodies = new Map<string, Promise<Buffer | undefined>>();
   private readonly lists = new Map<string, PriceList | undefined>();
   private readonly kept = new Map<string, Promise<void>>();
+  private listing: Promise<Set<string>> | undefined;
 
   readonly bills: Bills;
 
@@ -47,7 +56,9 @@ export class PriceLists {
 
   /** The list in force for a cluster: its own, or else the store's. */
   async current(cluster: string | undefined): Promise<PriceList | undefined> {
-    for (const key of [currentPricesKey(cluster), currentPricesKey()]) {
+    const own = currentPricesKey(cluster);
+    const mayHaveOwn = this.bodies.size < MANY_READS || this.bodies.has(own) || (await this.storedKeys()).has(own);
+    for (const key of mayHaveOwn ? [own, currentPricesKey()] : [currentPricesKey()]) {
       const list = await this.read(key);
       if (list) return list;
       if (!(await this.bodyOf(key))) continue;
@@ -74,8 +85,7 @@ export class PriceLists {
 
   /** Those of some clusters that have a list of their own, found without a read for each. */
   async havingOwn(clusters: readonly string[]): Promise<string[]> {
-    const keys = new Set<string>();
-    for await (const key of this.store.list(FOLDERS.settings)) keys.add(key);
+    const keys = await this.storedKeys();
     return clusters.filter((cluster) => keys.has(currentPricesKey(cluster)));
   }
 
@@ -97,6 +107,11 @@ export class PriceLists {
     await this.store.put(key, encode(list));
     this.lists.set(key, list);
     return true;
+  }
+
+  private storedKeys(): Promise<Set<string>> {
+    this.listing ??= keysUnder(this.store, FOLDERS.settings);
+    return this.listing;
   }
 
   private bodyOf(key: string): Promise<Buffer | undefined> {

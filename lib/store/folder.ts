@@ -1,5 +1,5 @@
 import { closeSync, createReadStream, fstatSync, openSync, readdirSync, readFileSync, statSync } from 'node:fs';
-import { readFile, rm } from 'node:fs/promises';
+import { rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { Readable } from 'node:stream';
 import { fileFailure } from '../base/errors.js';
@@ -8,7 +8,7 @@ import { checkKey, type Store, writeWhole } from './store.js';
 
 const READ_CHUNK_BYTES = 256 * 1024;
 
-/** Small reads are synchronous: years of days are thousands of them, and the thread pool triples their time. */
+/** Whole reads are synchronous: years of days are thousands of them, and the thread pool triples their time. */
 export class FolderStore implements Store {
   private readonly root: string;
 
@@ -21,7 +21,7 @@ export class FolderStore implements Store {
   }
 
   get(key: string): Promise<Buffer | undefined> {
-    return this.unlessAbsent(key, (path) => readFile(path));
+    return this.unlessAbsent(key, (path) => readFileSync(path));
   }
 
   stream(key: string): Promise<Readable | undefined> {
