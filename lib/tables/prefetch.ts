@@ -9,11 +9,11 @@ import type { TableInfo } from './table.js';
  */
 export async function prefetched(store: Store, day: StoredDay, tables: readonly TableInfo[]): Promise<Store> {
   const keys = tables.map((table) => tableKey(table, day));
-  const bodies = await Promise.all(keys.map(async (key) => (await store.stream(key))?.toArray()));
+  const bodies = await Promise.all(keys.map((key) => store.get(key)));
   const stream: Store['stream'] = async (key) => {
     if (!keys.includes(key)) return store.stream(key);
     const body = bodies[keys.indexOf(key)];
-    return body && Readable.from(body, { objectMode: false });
+    return body && Readable.from([body]);
   };
   return Object.assign(Object.create(store), { stream });
 }
