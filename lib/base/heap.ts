@@ -25,3 +25,11 @@ export function limitYoungHeap(): void {
     isStopped = isFull;
   }, LOOK_EVERY_MS).unref();
 }
+
+/**
+ * V8 takes objects that outlive their first collection for long-lived, and makes all later ones of their kind in the
+ * old heap. A day's rows do that and then die, so a long range would fill the old heap with them.
+ */
+export function expectShortLivedObjects(): void {
+  process.getBuiltinModule('node:v8').setFlagsFromString('--no-allocation-site-pretenuring');
+}

@@ -3,6 +3,7 @@ import { type Charge, type Filters, filterOf, UNPRICED, type UsageDay, type Usag
 import { datesBetween } from '../../base/calendar.js';
 import { least, total } from '../../base/collections.js';
 import { UserError } from '../../base/errors.js';
+import { expectShortLivedObjects } from '../../base/heap.js';
 import { readAhead } from '../../base/read-ahead.js';
 import { billGaps } from '../../chargeback/bill/gaps.js';
 import { PriceLists } from '../../chargeback/price-lists.js';
@@ -35,6 +36,7 @@ import type { ReadableDay, ReadableSurvey } from './open-days.js';
 import { currentTerms } from './terms.js';
 
 const DAYS_AT_ONCE = 8;
+const MANY_DAYS = 14;
 /** A day with a gap of these kinds is too low or too high, and so is not compared. */
 const NOT_WHOLE: readonly Gap['kind'][] = ['doubled', 'unfinished', 'awaiting', 'unbilled'];
 
@@ -85,6 +87,7 @@ export class UsageReader {
 
   /** In order of date and then cluster. With `apps`, a day comes in several pieces. */
   async *days(request: UsageRequest): AsyncGenerator<UsageDay> {
+    if (this.survey.days.length > MANY_DAYS) expectShortLivedObjects();
     const { detail, filters = {} } = request;
     const passes = Object.keys(filters).length > 0 ? filterOf(filters) : undefined;
     const filtered = (usage: UsageDay, rows: UsageRow[]): UsageDay => ({

@@ -2,13 +2,11 @@ import { UNPRICED, type UsageDay, type UsageRow } from '../../analysis/usage.js'
 import { entryOf, groupBy } from '../../base/collections.js';
 import { GPU } from '../../base/resources.js';
 import { UNMEASURED } from '../../settings/chargeback.js';
-import { type AppDays, keepLargestApp } from './largest-apps.js';
-import { addAt, type Daily, seriesOf, sumDaily } from './series.js';
+import { type AppList, LargestApps } from './largest-apps.js';
+import { addAt, type Daily, FiguresByDate, seriesOf, sumDaily } from './series.js';
 import { addMoney, addRow, type Money, type Named, noSums, sumOf } from './sums.js';
 
-export interface Job extends Named {
-  apps: AppDays[];
-}
+export interface Job extends Named, AppList {}
 
 /** One person's work for one team. Idle, start-up and unmeasured capacity each stand as one too. */
 export interface Person extends Named {
@@ -31,7 +29,9 @@ export interface Team extends Named {
   groups: Group[];
 }
 
-export interface PersonTally extends Pick<Person, 'name' | 'isWork' | 'daily' | 'wasted'> {
+export interface PersonTally extends Pick<Person, 'name' | 'isWork' | 'wasted'> {
+  /** Counts up from 0, over all teams. */
+  number: number;
   jobs: Map<string, Job>;
 }
 
@@ -41,10 +41,7 @@ interface TeamTally {
 }
 
 const newTeam = (): TeamTally => ({ people: new Map(), groups: new Map() });
-const newPerson = (name: string, isWork: boolean): PersonTally => {
-  return { name, isWork, daily: new Map(), wasted: {}, jobs: new Map() };
-};
-const newJob = (name: string): Job => ({ name, ...noSums(), apps: [] });
+const newJob = (name: string): Job => Object.assign(noSums(), { name, apps: [], memoryToPass: -1 });
 const newGroup = (name: string): Group => ({ name, ...noSums(), clusters: new Set(), idle: {}, daily: new Map() });
 
 /** Whether a row's largest app may also be one of those that the same job's row in another queue does not name. */
@@ -60,16 +57,19 @@ function movesAmong(rows: readonly UsageRow[]): (row: UsageRow) => boolean {
 /** Adds up days by team, person and job. All that is kept lies under one team, so that a team's page takes just that. */
 export class Breakdown {
   private readonly tallies = new Map<string, TeamTally>();
+  private readonly largestApps = new LargestApps();
+  /** By measure. */
+  private readonly daily = new Map<string, FiguresByDate>();
+  private people = 0;
 
   constructor(private readonly days: number) {}
 
   add(day: UsageDay, index: number): void {
     const { rows } = day;
-    // A payer's rows stand together, which spares most of the look-ups.
     for (let start = 0, end = 1; start < rows.length; start = end++) {
       const first = rows[start] as UsageRow;
-      while (rows[end]?.user === first.user && rows[end]?.team === first.team) end++;
-      this.addPayer(rows.slice(start, end), day, index);
+      while (rows[end]?.team === first.team) end++;
+      this.addTeam(rows.slice(start, end), day, index);
     }
   }
 
@@ -77,50 +77,75 @@ export class Breakdown {
     return this.tallies.get(team)?.people.get(user);
   }
 
+  /** To be called once, when all days are added. */
   teams(): Team[] {
+    const daily = Array.from({ length: this.people }, (): Daily => new Map());
+    for (const [measure, figures] of this.daily) {
+      for (const [person, series] of figures.takeSeries()) daily[person]?.set(measure, series);
+    }
     return [...this.tallies].map(([team, tally]) => {
-      const people = [...tally.people.values()].map(
-        ({ jobs, ...person }): Person => ({
-          ...sumOf(jobs.values()),
-          ...person,
-          team,
-          jobs: [...jobs.values()],
-        }),
-      );
+      const people = [...tally.people.values()].map(({ jobs, number, ...person }): Person => {
+        return { ...sumOf(jobs.values()), ...person, team, daily: daily[number] as Daily, jobs: [...jobs.values()] };
+      });
       return { name: team, ...sumOf(people), daily: sumDaily(people), people, groups: [...tally.groups.values()] };
     });
   }
 
-  private addPayer(rows: UsageRow[], day: UsageDay, index: number): void {
+  /** A team's rows stand together, and so do each person's, which spares most of the look-ups. */
+  private addTeam(rows: UsageRow[], day: UsageDay, index: number): void {
     const { currency } = day;
-    const { team: teamName, user, isWork } = rows[0] as UsageRow;
-    const team = entryOf(this.tallies, teamName, newTeam);
-    const person = entryOf(team.people, user, () => newPerson(user, isWork));
-    const group = entryOf(team.groups, day.group, () => newGroup(day.group));
-    group.clusters.add(day.cluster);
-    let [cost, idle, memory, vcores, gpus] = [0, 0, 0, 0, 0];
-    const mayHaveMoved = movesAmong(rows);
-    for (const row of rows) {
-      const job = entryOf(person.jobs, row.job, () => newJob(row.job));
-      addRow(job, row, currency);
-      addRow(group, row, currency);
-      keepLargestApp(job.apps, row, day, index, mayHaveMoved(row));
-      cost += row.cost;
-      idle += row.idleCost;
-      memory += row.memorySeconds;
-      vcores += row.vcoreSeconds;
-      gpus += row.otherSeconds?.[GPU] ?? 0;
+    const { team: name } = rows[0] as UsageRow;
+    const team = entryOf(this.tallies, name, newTeam);
+    const [memory, vcores, gpus, cost] = ['memory', 'vcores', 'gpus', currency].map((measure) =>
+      entryOf(this.daily, measure, () => new FiguresByDate(this.days)),
+    ) as [FiguresByDate, FiguresByDate, FiguresByDate, FiguresByDate];
+
+    for (let start = 0, end = 1; start < rows.length; start = end++) {
+      const first = rows[start] as UsageRow;
+      while (rows[end]?.user === first.user) end++;
+      const person = team.people.get(first.user) ?? this.openPerson(team, first);
+      let mayHaveMoved: ReturnType<typeof movesAmong> | undefined;
+      for (let place = start; place < end; place++) {
+        const row = rows[place] as UsageRow;
+        const job = person.jobs.get(row.job) ?? openJob(person, row.job);
+        addRow(job, row, currency);
+        if (this.largestApps.concerns(job, row)) {
+          mayHaveMoved ??= movesAmong(rows.slice(start, end));
+          this.largestApps.keep(job, row, day, index, mayHaveMoved(row));
+        }
+        memory.add(index, person.number, row.memorySeconds);
+        vcores.add(index, person.number, row.vcoreSeconds);
+        gpus.add(index, person.number, row.otherSeconds?.[GPU] ?? 0);
+        cost.add(index, person.number, row.cost);
+      }
     }
-    this.addDaily(person.daily, 'memory', index, memory);
-    this.addDaily(person.daily, 'vcores', index, vcores);
-    this.addDaily(person.daily, 'gpus', index, gpus);
-    if (currency === UNPRICED) return;
-    this.addDaily(person.daily, currency, index, cost);
-    this.addDaily(group.daily, currency, index, cost);
-    if (teamName !== UNMEASURED) addMoney(group.idle, currency, idle);
+    this.addToGroup(
+      entryOf(team.groups, day.group, () => newGroup(day.group)),
+      rows,
+      day,
+      index,
+    );
   }
 
-  private addDaily(daily: Daily, measure: string, index: number, value: number): void {
-    if (value !== 0) addAt(seriesOf(daily, measure, this.days), index, value);
+  private addToGroup(group: Group, rows: UsageRow[], { cluster, currency }: UsageDay, index: number): void {
+    group.clusters.add(cluster);
+    let cost = 0;
+    let idle = 0;
+    for (const row of rows) {
+      addRow(group, row, currency);
+      cost += row.cost;
+      idle += row.idleCost;
+    }
+    if (currency === UNPRICED) return;
+    if (cost !== 0) addAt(seriesOf(group.daily, currency, this.days), index, cost);
+    if (rows[0]?.team !== UNMEASURED) addMoney(group.idle, currency, idle);
   }
+
+  private openPerson(team: TeamTally, { user: name, isWork }: UsageRow): PersonTally {
+    return entryOf(team.people, name, () => ({ name, isWork, number: this.people++, wasted: {}, jobs: new Map() }));
+  }
+}
+
+function openJob(person: PersonTally, name: string): Job {
+  return entryOf(person.jobs, name, () => newJob(name));
 }
