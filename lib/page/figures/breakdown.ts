@@ -2,8 +2,8 @@ import { UNPRICED, type UsageDay, type UsageRow } from '../../analysis/usage.js'
 import { entryOf, groupBy } from '../../base/collections.js';
 import { GPU } from '../../base/resources.js';
 import { UNMEASURED } from '../../settings/chargeback.js';
-import { type AppList, LargestApps } from './largest-apps.js';
-import { addAt, type Daily, FiguresByDate, seriesOf, sumDaily } from './series.js';
+import { type AppList, keepLargestApp, mayBeListed, noApps } from './largest-apps.js';
+import { addAt, type Daily, SeriesByPerson, seriesOf, sumDaily } from './series.js';
 import { addMoney, addRow, type Money, type Named, noSums, sumOf } from './sums.js';
 
 export interface Job extends Named, AppList {}
@@ -41,7 +41,7 @@ interface TeamTally {
 }
 
 const newTeam = (): TeamTally => ({ people: new Map(), groups: new Map() });
-const newJob = (name: string): Job => Object.assign(noSums(), { name, apps: [], memoryToPass: -1 });
+const newJob = (name: string): Job => Object.assign(noSums(), noApps(), { name });
 const newGroup = (name: string): Group => ({ name, ...noSums(), clusters: new Set(), idle: {}, daily: new Map() });
 
 /** Whether a row's largest app may also be one of those that the same job's row in another queue does not name. */
@@ -57,9 +57,8 @@ function movesAmong(rows: readonly UsageRow[]): (row: UsageRow) => boolean {
 /** Adds up days by team, person and job. All that is kept lies under one team, so that a team's page takes just that. */
 export class Breakdown {
   private readonly tallies = new Map<string, TeamTally>();
-  private readonly largestApps = new LargestApps();
   /** By measure. */
-  private readonly daily = new Map<string, FiguresByDate>();
+  private readonly daily = new Map<string, SeriesByPerson>();
   private people = 0;
 
   constructor(private readonly days: number) {}
@@ -77,18 +76,22 @@ export class Breakdown {
     return this.tallies.get(team)?.people.get(user);
   }
 
-  /** To be called once, when all days are added. */
   teams(): Team[] {
-    const daily = Array.from({ length: this.people }, (): Daily => new Map());
-    for (const [measure, figures] of this.daily) {
-      for (const [person, series] of figures.takeSeries()) daily[person]?.set(measure, series);
-    }
     return [...this.tallies].map(([team, tally]) => {
       const people = [...tally.people.values()].map(({ jobs, number, ...person }): Person => {
-        return { ...sumOf(jobs.values()), ...person, team, daily: daily[number] as Daily, jobs: [...jobs.values()] };
+        return { ...sumOf(jobs.values()), ...person, team, daily: this.dailyOf(number), jobs: [...jobs.values()] };
       });
       return { name: team, ...sumOf(people), daily: sumDaily(people), people, groups: [...tally.groups.values()] };
     });
+  }
+
+  private dailyOf(person: number): Daily {
+    const daily: Daily = new Map();
+    for (const [measure, byPerson] of this.daily) {
+      const series = byPerson.of(person);
+      if (series) daily.set(measure, series);
+    }
+    return daily;
   }
 
   /** A team's rows stand together, and so do each person's, which spares most of the look-ups. */
@@ -97,8 +100,8 @@ export class Breakdown {
     const { team: name } = rows[0] as UsageRow;
     const team = entryOf(this.tallies, name, newTeam);
     const [memory, vcores, gpus, cost] = ['memory', 'vcores', 'gpus', currency].map((measure) =>
-      entryOf(this.daily, measure, () => new FiguresByDate(this.days)),
-    ) as [FiguresByDate, FiguresByDate, FiguresByDate, FiguresByDate];
+      entryOf(this.daily, measure, () => new SeriesByPerson(this.days)),
+    ) as [SeriesByPerson, SeriesByPerson, SeriesByPerson, SeriesByPerson];
 
     for (let start = 0, end = 1; start < rows.length; start = end++) {
       const first = rows[start] as UsageRow;
@@ -109,14 +112,14 @@ export class Breakdown {
         const row = rows[place] as UsageRow;
         const job = person.jobs.get(row.job) ?? openJob(person, row.job);
         addRow(job, row, currency);
-        if (this.largestApps.concerns(job, row)) {
+        if (mayBeListed(job, row)) {
           mayHaveMoved ??= movesAmong(rows.slice(start, end));
-          this.largestApps.keep(job, row, day, index, mayHaveMoved(row));
+          keepLargestApp(job, row, day, index, mayHaveMoved(row));
         }
-        memory.add(index, person.number, row.memorySeconds);
-        vcores.add(index, person.number, row.vcoreSeconds);
-        gpus.add(index, person.number, row.otherSeconds?.[GPU] ?? 0);
-        cost.add(index, person.number, row.cost);
+        memory.add(person.number, index, row.memorySeconds);
+        vcores.add(person.number, index, row.vcoreSeconds);
+        gpus.add(person.number, index, row.otherSeconds?.[GPU] ?? 0);
+        cost.add(person.number, index, row.cost);
       }
     }
     this.addToGroup(

@@ -20,52 +20,59 @@ export interface AppDays {
   lacksUse: boolean;
 }
 
-/** A job's largest apps, largest first. */
+/** A job's largest apps, largest first. The two numbers spare most rows a look through them. */
 export interface AppList {
   apps: AppDays[];
   /** The memory that a new app must pass to be listed. */
   memoryToPass: number;
+  /** The `bitOf` each listed app. */
+  idBits: number;
 }
 
-/** Each row of `jobs` names its largest app, so the time that a page takes does not grow with the apps. */
-export class LargestApps {
-  /** How many jobs list each id. Most rows name a small app of one day, and this spares looking through their list. */
-  private readonly listed = new Map<string, number>();
+export function noApps(): AppList {
+  return { apps: [], memoryToPass: -1, idBits: 0 };
+}
 
-  /** Whether a row's app is listed already, or is large enough to be. */
-  concerns({ memoryToPass }: AppList, { largestApp: app }: UsageRow): boolean {
-    return app !== undefined && (app.memorySeconds > memoryToPass || this.listed.has(app.id));
-  }
+/** One of 30 bits, chosen by the last two digits of an app's id. */
+function bitOf(id: string): number {
+  return 1 << ((10 * id.charCodeAt(id.length - 2) + id.charCodeAt(id.length - 1)) % 30);
+}
 
-  /** Days come in order. `mayHaveMoved` says that another queue's row may hide a part of the app. */
-  keep(list: AppList, row: UsageRow, { cluster, currency }: UsageDay, day: number, mayHaveMoved: boolean): void {
-    if (!row.largestApp) return;
-    const { apps } = list;
-    const { id, memorySeconds, cost } = row.largestApp;
-    let app = apps.find((each) => each.id === id && each.cluster === cluster);
-    if (!app) {
-      if (memorySeconds <= list.memoryToPass) return;
-      if (apps.length === MOST_APPS) this.count((apps.pop() as AppDays).id, -1);
-      app = newApp(id, cluster, day);
-      apps.push(app);
-      this.count(id, 1);
-    }
-    app.isUnpriced ||= currency === UNPRICED;
-    app.lacksUse ||= mayHaveMoved || day > app.lastDay + 1;
-    app.lacksCost = app.isUnpriced || app.lacksUse;
-    app.lastDay = day;
-    app.memory += memorySeconds;
-    app.pieces++;
-    if (currency !== UNPRICED) addMoney(app.cost, currency, cost);
-    apps.sort((a, b) => b.memory - a.memory);
-    list.memoryToPass = apps[MOST_APPS - 1]?.memory ?? -1;
-  }
+/** False only if a row's app is neither listed already nor large enough to be. */
+export function mayBeListed({ memoryToPass, idBits }: AppList, { largestApp: app }: UsageRow): boolean {
+  return app !== undefined && (app.memorySeconds > memoryToPass || (idBits & bitOf(app.id)) !== 0);
+}
 
-  private count(id: string, change: number): void {
-    const jobs = (this.listed.get(id) ?? 0) + change;
-    if (jobs > 0) this.listed.set(id, jobs);
-    else this.listed.delete(id);
+/**
+ * Each row of `jobs` names its largest app, so the time that a page takes does not grow with the apps. Days come in
+ * order. `mayHaveMoved` says that another queue's row may hide a part of the app.
+ */
+export function keepLargestApp(
+  list: AppList,
+  row: UsageRow,
+  { cluster, currency }: UsageDay,
+  day: number,
+  mayHaveMoved: boolean,
+): void {
+  if (!row.largestApp) return;
+  const { apps } = list;
+  const { id, memorySeconds, cost } = row.largestApp;
+  let app = apps.find((each) => each.id === id && each.cluster === cluster);
+  if (!app) {
+    if (memorySeconds <= list.memoryToPass) return;
+    app = newApp(id, cluster, day);
+    apps[Math.min(apps.length, MOST_APPS - 1)] = app;
+    list.idBits = apps.reduce((bits, each) => bits | bitOf(each.id), 0);
   }
+  app.isUnpriced ||= currency === UNPRICED;
+  app.lacksUse ||= mayHaveMoved || day > app.lastDay + 1;
+  app.lacksCost = app.isUnpriced || app.lacksUse;
+  app.lastDay = day;
+  app.memory += memorySeconds;
+  app.pieces++;
+  if (currency !== UNPRICED) addMoney(app.cost, currency, cost);
+  apps.sort((a, b) => b.memory - a.memory);
+  list.memoryToPass = apps[MOST_APPS - 1]?.memory ?? -1;
 }
 
 function newApp(id: string, cluster: string, day: number): AppDays {

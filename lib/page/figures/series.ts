@@ -24,47 +24,21 @@ export function sumDaily(parts: readonly { daily: Daily }[]): Daily {
   return sum;
 }
 
-/**
- * One measure of many people, who are numbered from 0. It keeps each date's figures side by side, because adding a day
- * to thousands of separate series takes several times as long.
- */
-export class FiguresByDate {
-  private dates: Float64Array[];
-  /** How many people a date's figures have room for. */
-  private room = 0;
+/** One measure's series for many people, who are numbered from 0. A map for each person would take far longer to reach. */
+export class SeriesByPerson {
+  private readonly series: (Float64Array | undefined)[] = [];
 
-  constructor(days: number) {
-    this.dates = new Array(days).fill(new Float64Array(0));
-  }
+  constructor(private readonly days: number) {}
 
-  add(index: number, person: number, value: number): void {
+  add(person: number, index: number, value: number): void {
     if (value === 0) return;
-    if (person >= (this.dates[index] as Float64Array).length) this.widen(index, person);
-    addAt(this.dates[index] as Float64Array, person, value);
+    while (this.series.length <= person) this.series.push(undefined);
+    this.series[person] ??= new Float64Array(this.days);
+    addAt(this.series[person], index, value);
   }
 
-  /** The series of each person who has any of this measure. The figures are then given up, to halve the memory. */
-  takeSeries(): Map<number, Float64Array> {
-    const { dates } = this;
-    this.dates = [];
-    const all = new Map<number, Float64Array>();
-    for (let person = 0; person < this.room; person++) {
-      let series: Float64Array | undefined;
-      for (let index = 0; index < dates.length; index++) {
-        const value = (dates[index] as Float64Array)[person];
-        if (!value) continue;
-        series ??= new Float64Array(dates.length);
-        series[index] = value;
-      }
-      if (series) all.set(person, series);
-    }
-    return all;
-  }
-
-  private widen(index: number, person: number): void {
-    if (person >= this.room) this.room = Math.ceil(1.2 * (person + 1));
-    const wider = new Float64Array(this.room);
-    wider.set(this.dates[index] as Float64Array);
-    this.dates[index] = wider;
+  /** Undefined for somebody who has none of this measure. */
+  of(person: number): Float64Array | undefined {
+    return this.series[person];
   }
 }
