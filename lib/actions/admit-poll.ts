@@ -2,7 +2,7 @@ import { UserError, unlessUserError } from '../base/errors.js';
 import { CLOCK_SLACK_MS, type ClockTrouble, checkClock, clockTrouble } from '../clusters/clock.js';
 import { isIndexed, markOpen } from '../clusters/cluster-index.js';
 import { ClusterDirectory } from '../clusters/directory.js';
-import { checkIdentity } from '../clusters/identity.js';
+import { checkIdentity, type LastSeen } from '../clusters/identity.js';
 import type { ClusterRecord, StoredRecord } from '../clusters/record.js';
 import { indexClusters, updateRecord } from '../clusters/update-record.js';
 import type { PollHeader } from '../ledger/poll.js';
@@ -51,18 +51,29 @@ export async function checkPoll(task: ClusterTask, poll: CandidatePoll): Promise
   const log = new PollLog(store, cluster.name);
   const warnings = await checkClock(log, header, body, previous);
   if (header.epoch !== previous?.epoch && !(await isIndexed(store))) await indexClusters(store, now());
-  const isAhead = (previous?.began ?? 0) > header.began + CLOCK_SLACK_MS;
-  const lastPast = isAhead
-    ? await newestReadable(
-        log,
-        (await log.after(0)).filter(({ time }) => time <= header.began),
-      )
-    : previous;
-  const past = { record: currentRecord(poll), previous, lastPast, hasEnded: followsAnEnd(poll) };
+  const past = {
+    record: currentRecord(poll),
+    previousEpoch: previous?.epoch,
+    lastSeen: await lastSeenBefore(log, poll),
+  };
   return [
     ...warnings,
     ...(await checkIdentity(task, past, { header, rm, open: () => decodePoll(body, cluster.name) })),
   ];
+}
+
+async function lastSeenBefore(log: PollLog, poll: CandidatePoll): Promise<LastSeen | undefined> {
+  if (followsAnEnd(poll)) return undefined;
+  const { header, previous } = poll;
+  if (previous) {
+    if (previous.began <= header.began + CLOCK_SLACK_MS) return previous;
+    const notInFuture = (await log.after(0)).filter(({ time }) => time <= header.began);
+    // If every poll is dated in the future, a restart need only come after the start before it.
+    return (await newestReadable(log, notInFuture)) ?? { ...previous, began: previous.epoch };
+  }
+  // If no poll can be read, the record still knows the epoch.
+  const { epoch, lastPoll = 0 } = currentRecord(poll) ?? {};
+  return epoch === undefined ? undefined : { epoch, began: lastPoll > header.began ? epoch : lastPoll };
 }
 
 /** Stores a poll that has passed `checkPoll`, and brings the cluster's record up to date. */

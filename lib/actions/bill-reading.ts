@@ -25,10 +25,9 @@ import { type BillExtract, decodeExtract, encodeExtract, type MonthBill } from '
 import { type BillFile, wholeFile } from '../sources/bill/files.js';
 import { LineItems } from '../sources/bill/line-items.js';
 import { readExportFiles } from '../sources/bill/read-export.js';
+import { changeFile } from '../store/change-file.js';
 import type { Store } from '../store/store.js';
 import type { StoreTask } from './task.js';
-
-const ATTEMPTS = 5;
 
 /** A billing month as the bill has it now. */
 export interface AvailableMonth {
@@ -87,13 +86,11 @@ async function storedExtract(store: Store, key: string): Promise<ReturnType<type
 }
 
 /** Fails if the source file has been replaced, so that a slow run never overwrites a newer delivery. */
-async function storeExtract(store: Store, key: string, body: Buffer, source: BillFile): Promise<void> {
-  for (let attempt = 1; attempt <= ATTEMPTS; attempt++) {
-    const replaced = await store.get(key);
+function storeExtract(store: Store, key: string, newBody: Buffer, source: BillFile): Promise<void> {
+  return changeFile(store, key, async () => {
     await source.slice(0, 1);
-    if (await store.swap(key, replaced, body)) return;
-  }
-  throw new UserError(`${store.locate(key)} keeps being changed by other runs. Try again.`);
+    return { result: undefined, newBody };
+  });
 }
 
 /** A delivery is read again only if some of its instances have since turned out to belong to a cluster. */

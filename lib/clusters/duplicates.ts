@@ -1,5 +1,5 @@
-import { Calendar, type Day } from '../base/calendar.js';
-import { entryOf, greatest } from '../base/collections.js';
+import { addDays, Calendar, type Day } from '../base/calendar.js';
+import { countWhile, entryOf, greatest } from '../base/collections.js';
 import { OriginTally } from '../ledger/origins.js';
 import type { Store } from '../store/store.js';
 import { appsTable } from '../tables/apps.js';
@@ -16,13 +16,22 @@ export interface DuplicateCluster {
 
 const COLUMNS = ['application_id', 'user', 'started_time'] as const;
 
-/** Finds one ResourceManager stored under two names, from the tables alone. Days come in order. */
+/** Time zones are up to 26 hours apart, so two days that overlap can have dates this far apart. */
+const MOST_DAYS_APART = 2;
+
+/** Finds one ResourceManager stored under two names, from the tables alone. Days come in order of date. */
 export async function findDuplicateClusters(store: Store, days: readonly SurveyedDay[]): Promise<DuplicateCluster[]> {
   if (days.every(({ cluster }) => cluster === days[0]?.cluster)) return [];
   const found = new Map<string, DuplicateCluster>();
   const daysWithEpoch = new Map<number, SurveyedDay[]>();
   for (const day of days.filter(({ summary }) => summary.apps)) {
     const holders = (await epochsOf(store, day)).map((epoch) => entryOf(daysWithEpoch, epoch, () => []));
+    const earliest = addDays(day.date, -MOST_DAYS_APART);
+    for (const holder of holders)
+      holder.splice(
+        0,
+        countWhile(holder, ({ date }) => date < earliest),
+      );
     for (const other of new Set(holders.flat())) {
       if (other.cluster === day.cluster || areTwoInEmr(other.cluster, day.cluster) || !shareTime(other, day)) continue;
       const [first, second] = other.cluster < day.cluster ? [other, day] : [day, other];

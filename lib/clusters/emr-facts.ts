@@ -1,10 +1,10 @@
 import { UserError } from '../base/errors.js';
 import { canonicalJson, parseJson } from '../base/json.js';
+import { changeFile } from '../store/change-file.js';
 import { emrIdsFolder, emrKey } from '../store/keys.js';
 import type { Store } from '../store/store.js';
 
 const FORMAT = 1;
-const ATTEMPTS = 8;
 
 export interface Primary {
   instance: string;
@@ -64,20 +64,18 @@ export function encodeEmrFacts(facts: EmrFacts): string {
   return `${JSON.stringify({ format: FORMAT, ...facts })}\n`;
 }
 
-/** Of two runs at once, the second starts again from the first's result. */
-export async function changeEmrFacts(
+/** `change` is called again if another run changes the facts meanwhile. */
+export function changeEmrFacts(
   store: Store,
   id: string,
   change: (stored: EmrFacts | undefined) => EmrFacts,
 ): Promise<EmrFacts> {
-  for (let attempt = 1; attempt <= ATTEMPTS; attempt++) {
-    const body = await store.get(emrKey(id));
+  return changeFile(store, emrKey(id), (body) => {
     const stored = body && decode(store, id, body);
     const facts = change(stored);
-    if (canonicalJson(facts) === canonicalJson(stored)) return facts;
-    if (await store.swap(emrKey(id), body, encodeEmrFacts(facts))) return facts;
-  }
-  throw new UserError(`${store.locate(emrKey(id))} keeps being changed by other runs. Try again.`);
+    if (canonicalJson(facts) === canonicalJson(stored)) return { result: facts };
+    return { result: facts, newBody: encodeEmrFacts(facts) };
+  });
 }
 
 export function storedNameOf({ id, storedAs = id }: EmrFacts): string {

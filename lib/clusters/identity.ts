@@ -17,7 +17,7 @@ const FAILOVER_SLACK_MS = MINUTE_MS;
 /** A run that claimed an epoch this long ago, and has stored nothing, failed. */
 const CLAIM_LAPSES_MS = 15 * MINUTE_MS;
 
-type LastSeen = Pick<PollHeader, 'epoch' | 'began' | 'origins' | 'clockAheadMs'>;
+export type LastSeen = Pick<PollHeader, 'epoch' | 'began' | 'origins' | 'clockAheadMs'>;
 
 interface Claim {
   cluster: string;
@@ -65,11 +65,10 @@ function epochsOf({ epoch, origins }: LastSeen): number[] {
 
 export interface ClusterPast {
   record: ClusterRecord | undefined;
-  previous: PollHeader | undefined;
-  /** The newest poll that is not dated in the future. */
-  lastPast: PollHeader | undefined;
-  /** The cluster has no current life. */
-  hasEnded: boolean;
+  /** The epoch of the previous poll, if that can be read. */
+  previousEpoch: number | undefined;
+  /** The last sighting of the current life, which a restart must come after. Undefined if no life is going on. */
+  lastSeen: LastSeen | undefined;
 }
 
 export interface NewPoll {
@@ -85,7 +84,7 @@ export interface NewPoll {
  */
 export async function checkIdentity(
   access: ClusterAccess,
-  { record, previous, lastPast, hasEnded }: ClusterPast,
+  { record, previousEpoch, lastSeen }: ClusterPast,
   poll: NewPoll,
 ): Promise<string[]> {
   const { store, cluster, now } = access;
@@ -96,20 +95,12 @@ export async function checkIdentity(
         `"yarn-usage clusters include ${name}".`,
     );
   }
-  if (poll.header.epoch === previous?.epoch) return [];
+  if (poll.header.epoch === previousEpoch) return [];
   const epochs = epochsOf(poll.header);
   const claims = await Promise.all(epochs.map((epoch) => readClaim(store, epoch)));
-  // Where no poll can be read, the record still knows whose name this is.
-  const last = previous ?? (record?.epoch === undefined ? undefined : { epoch: record.epoch, began: record.lastPoll });
-  const isAlive = last !== undefined && !hasEnded;
+  const isAlive = lastSeen !== undefined;
   const isOurs = (claim: Claim | undefined): boolean => claim?.cluster === name && !isOfEarlierLife(claim, record);
-  // Where every poll is dated in the future, a restart need only come after the start before it.
-  if (isAlive && !claims.some(isOurs))
-    refuseOtherManager(
-      name,
-      lastPast ?? (last.began > poll.header.began ? { ...last, began: last.epoch } : last),
-      poll.header,
-    );
+  if (isAlive && !claims.some(isOurs)) refuseOtherManager(name, lastSeen, poll.header);
 
   let [own] = claims;
   const isEstablished =

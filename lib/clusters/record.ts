@@ -115,16 +115,19 @@ export function knownCluster(name: string, record: ClusterRecord): KnownCluster 
 export class DamagedRecordError extends UserError {}
 
 export async function readRecord(store: Store, cluster: string): Promise<StoredRecord | undefined> {
+  const body = await store.get(recordKey(cluster));
+  return body && { body, record: decodeRecord(store, cluster, body) };
+}
+
+export function decodeRecord(store: Store, cluster: string, body: Buffer): StoredRecord['record'] {
   const key = recordKey(cluster);
-  const body = await store.get(key);
-  if (!body) return undefined;
   const { format, derived: _, ...fields } = parseJson(body) ?? {};
   if (Number(format) > FORMAT) {
     throw new UserError(`${store.locate(key)} has format version ${format}. Upgrade hadoop-yarn-usage.`);
   }
   if ('lives' in fields) delete fields.firstPoll;
   const record = fields as unknown as StoredRecord['record'];
-  if (isSound(record)) return { body, record };
+  if (isSound(record)) return record;
   throw new DamagedRecordError(
     `${store.locate(key)} is damaged. Restore it, or delete it and run "yarn-usage sweep", ` +
       'which makes it again from the stored days and polls.',

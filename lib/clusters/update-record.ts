@@ -1,6 +1,7 @@
 import { UserError } from '../base/errors.js';
 import { canonicalJson } from '../base/json.js';
 import { mapAhead } from '../base/read-ahead.js';
+import { changeFile } from '../store/change-file.js';
 import { INDEX, recordKey } from '../store/keys.js';
 import { PollLog } from '../store/poll-log.js';
 import type { Store } from '../store/store.js';
@@ -19,9 +20,7 @@ import {
 import { ClusterDirectory, READS_AT_ONCE } from './directory.js';
 import { claimEpoch } from './identity.js';
 import { allLives, daysOfLives, stateOf } from './lives.js';
-import { type ClusterRecord, encodeRecord, type KnownCluster, knownCluster, readRecord } from './record.js';
-
-const ATTEMPTS = 5;
+import { type ClusterRecord, decodeRecord, encodeRecord, type KnownCluster, knownCluster } from './record.js';
 
 export type RecordChange = (record: ClusterRecord) => ClusterRecord | Promise<ClusterRecord>;
 
@@ -29,7 +28,7 @@ export type RecordChange = (record: ClusterRecord) => ClusterRecord | Promise<Cl
  * Brings a cluster's record up to date with its polls, applies a change, and stores it with its index entries. An
  * unknown cluster starts from `blank`. Without that, the result is undefined.
  */
-export async function updateRecord(
+export function updateRecord(
   directory: ClusterDirectory,
   name: string,
   now: number,
@@ -37,19 +36,17 @@ export async function updateRecord(
   blank?: ClusterRecord,
 ): Promise<KnownCluster | undefined> {
   const { store } = directory;
-  for (let attempt = 1; attempt <= ATTEMPTS; attempt++) {
-    const stored = await readRecord(store, name);
-    const current = (await directory.upToDate(name, stored?.record)) ?? blank;
-    if (!current) return undefined;
+  return changeFile(store, recordKey(name), async (body) => {
+    const stored = body && decodeRecord(store, name, body);
+    const current = (await directory.upToDate(name, stored)) ?? blank;
+    if (!current) return { result: undefined };
     const cluster = knownCluster(name, await change(current));
-    const before = stored && 'lives' in stored.record ? knownCluster(name, stored.record) : undefined;
-    if (before && !isWorthStoring(before, cluster, now)) return cluster;
+    const before = stored && 'lives' in stored ? knownCluster(name, stored) : undefined;
+    if (before && !isWorthStoring(before, cluster, now)) return { result: cluster };
     await markEnded(store, cluster, before);
     if ((before && cluster.record.lives.length > 0) || !(await isFinished(store, cluster))) await markOpen(store, name);
-    const body = encodeRecord(cluster, daysOfLives(cluster));
-    if (await store.swap(recordKey(name), stored?.body, body)) return cluster;
-  }
-  throw new UserError(`${store.locate(recordKey(name))} keeps being changed by other runs. Try again.`);
+    return { result: cluster, newBody: encodeRecord(cluster, daysOfLives(cluster)) };
+  });
 }
 
 /** A live cluster's newest poll is found in the poll log, so the record is not rewritten only to advance `lastPoll`. */
@@ -61,12 +58,13 @@ function isWorthStoring(before: KnownCluster, after: KnownCluster, now: number):
   return essence(before) !== essence(after) || after.record.lastPoll < before.record.lastPoll;
 }
 
+/** Whether the cluster has ended and its last day is closed, so that a sweep has nothing left to write. */
 async function isFinished(store: Store, { name, record, calendar }: KnownCluster): Promise<boolean> {
-  // `import` has written all that there is of a cluster with no polls.
-  if (record.lives.length === 0 && !record.emr) return true;
-  const end = (record.emr ? allLives(record) : record.lives).at(-1)?.to;
-  if (end === undefined) return false;
-  return (await unlessDamaged(readSummary(store, { date: calendar.dateOf(end), cluster: name })))?.closed ?? false;
+  // Without EMR only the polls count: `import` writes a log's days itself, and a log that breaks off never ends.
+  const last = (record.emr ? allLives(record) : record.lives).at(-1);
+  if (!last) return true;
+  if (last.to === undefined) return false;
+  return (await unlessDamaged(readSummary(store, { date: calendar.dateOf(last.to), cluster: name })))?.closed ?? false;
 }
 
 /** Takes a cluster that has ended, and whose days are written, out of the sweep. */

@@ -2,8 +2,8 @@ import { type Day, HOUR_MS } from '../base/calendar.js';
 import type { DayTally } from '../ledger/day.js';
 import type { PollHeader } from '../ledger/poll.js';
 import { AM_DELAYS, type AmDelay } from '../ledger/scheduler-snapshot.js';
+import { LONGEST_WATCHED_GAP_MS } from '../ledger/status.js';
 import type { AmDelays } from '../tables/am-delays.js';
-import { LONGEST_SAMPLED_GAP_MS } from './sampler.js';
 
 /**
  * Recovered and unmanaged masters add a register delay measured from 1970. A real one ends within minutes, when the
@@ -26,7 +26,7 @@ export class AmDelayTally implements DayTally {
       const before = last?.epoch === epoch ? last : { time: epoch, count: 0 };
       this.last.set(delay, { epoch, time, count: reading.count });
       if (time <= this.day.start || time > this.day.end || reading.count < before.count) continue;
-      if (before.time < this.day.start && time - before.time > LONGEST_SAMPLED_GAP_MS) continue;
+      if (before.time < this.day.start && time - before.time > LONGEST_WATCHED_GAP_MS) continue;
 
       const sums = this.sums.get(delay) ?? { count: 0, sampled: 0, sampledMs: 0 };
       this.sums.set(delay, sums);

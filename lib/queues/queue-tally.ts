@@ -11,11 +11,12 @@ import {
   VCORES_INDEX,
   type Vector,
 } from '../ledger/scheduler-snapshot.js';
+import { LONGEST_WATCHED_GAP_MS } from '../ledger/status.js';
 import { plus, times } from '../ledger/vectors.js';
 import { INTEGRATED, type QueueRow, type Sampled, TIMED } from '../tables/queue-row.js';
 import { AppSums } from './app-sums.js';
 import { type QueueState, queueStates } from './queue-states.js';
-import { LONGEST_SAMPLED_GAP_MS, Sampler } from './sampler.js';
+import { Sampler } from './sampler.js';
 import { waitFigures } from './waits.js';
 
 /** A poll's time is cut to the second, so its own readings can seem to come just after it. */
@@ -111,7 +112,7 @@ export class QueueTally implements DayTally {
     const index = this.polls.findIndex((poll) => poll.time + CLOCK_STEP_MS > time);
     const before = this.polls[index - 1];
     const after = this.polls[index];
-    if (!before || !after || after.time - before.time > LONGEST_SAMPLED_GAP_MS) return false;
+    if (!before || !after || after.time - before.time > LONGEST_WATCHED_GAP_MS) return false;
     return before.belowIdeal.has(queue) && after.belowIdeal.has(queue);
   }
 

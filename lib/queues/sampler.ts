@@ -1,7 +1,5 @@
-import { type Day, HOUR_MS } from '../base/calendar.js';
-
-/** Two polls further apart than this say nothing of the time between them. */
-export const LONGEST_SAMPLED_GAP_MS = HOUR_MS;
+import type { Day } from '../base/calendar.js';
+import { LONGEST_WATCHED_GAP_MS } from '../ledger/status.js';
 
 /** Gives each poll's sample the part of the day that is nearer to it than to the polls on either side. */
 export class Sampler<Sample> {
@@ -15,7 +13,7 @@ export class Sampler<Sample> {
   /** A poll without a sample still takes its part, which is then unobserved. */
   add(time: number, sample: Sample | undefined): void {
     let seconds = 0;
-    if (this.last && time - this.last.time <= LONGEST_SAMPLED_GAP_MS) {
+    if (this.last && time - this.last.time <= LONGEST_WATCHED_GAP_MS) {
       const middle = (this.last.time + time) / 2;
       this.last.seconds += this.secondsInDay(this.last.time, middle);
       seconds = this.secondsInDay(middle, time);

@@ -73,6 +73,11 @@ describe('what the polls saw', () => {
     expect(rowOf(rows, 'root.etl')).toMatchObject({ observed_seconds: 1200, starved_seconds: 1200 });
   });
 
+  it('observes the time between hourly polls that come a little late', () => {
+    const rows = tally([poll(0, contended), poll(61, contended), poll(124, contended)]);
+    expect(rowOf(rows, 'root.etl')).toMatchObject({ observed_seconds: 61 * 60 });
+  });
+
   it('leaves empty what no poll could tell', () => {
     const held = { 'memory-mb': 2048, vcores: 2 };
     const live = [appDay('root.etl', { containers: 2, held }), appDay('root.etl', { containers: 2, held })];
