@@ -57,8 +57,9 @@ test.for([
 });
 
 test('a name of any length takes no time to speak of', () => {
-  const began = performance.now();
+  const began = process.cpuUsage();
   for (const unit of ['1a', 'a', '1-', "'", ' ', 'mar ', 'oozie:launcher:T=:W=:A=', 'Airflow HiveOperator task for a.'])
     job(`${unit.repeat(100_000)}(Stage-1)`);
-  expect(performance.now() - began).toBeLessThan(2000);
+  // In CPU time, which a loaded machine does not stretch.
+  expect(process.cpuUsage(began).user / 1000).toBeLessThan(2000);
 });

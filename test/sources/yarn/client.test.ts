@@ -202,11 +202,9 @@ describe('a bad answer stores nothing and gives one line', () => {
       (body, response) => response.end(body.replace(/"(memory|vcore)Seconds":\d+,/g, '')),
       /does not count resource-seconds.*2\.6/,
     ],
-    ['silence', () => {}, /timed out/],
-  ])('%s', async ([, play, pattern]) => {
-    const simulation = await simulate(scenarioOf(START, [steadyApp(START, Number.POSITIVE_INFINITY)]), {
-      timeoutSeconds: 1,
-    });
+    ['silence', () => {}, /timed out/, { timeoutSeconds: 1 }],
+  ])('%s', async ([, play, pattern, settings]) => {
+    const simulation = await simulate(scenarioOf(START, [steadyApp(START, Number.POSITIVE_INFINITY)]), settings);
     simulation.intercept = onApps((request, response) => play(bodyFor(simulation, request), response));
     await expectRefusal(simulation, pattern);
   });

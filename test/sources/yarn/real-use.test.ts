@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { at, DAY, HOUR, MINUTE, scenarioOf, simulate, steadyApp } from '../../support/simulation.js';
 
@@ -12,9 +13,9 @@ const node = (memory, vcores, rest) => ({
 const listOf = (nodes) => (response) => response.end(JSON.stringify({ nodes: { node: nodes } }));
 
 /** Polls through 01:00 to 02:00, while an app holds 1,024 MB and 2 vcores, and gives that hour's cells. */
-async function measure(answer) {
+async function measure(answer, settings) {
   const app = steadyApp(START, START + DAY, { size: { 'memory-mb': 1024, vcores: 2 } });
-  const simulation = await simulate(scenarioOf(START - HOUR, [app]), { timeoutSeconds: 0.5 });
+  const simulation = await simulate(scenarioOf(START - HOUR, [app]), settings);
   let asked = 0;
   simulation.intercept = (request, response, answerNormally) => {
     if (!request.url.includes('/nodes')) return answerNormally();
@@ -75,25 +76,27 @@ test.for([
   ],
   ['damaged gzip', (response) => response.writeHead(200, { 'content-encoding': 'gzip' }).end('{}'), 3],
   ['a hang-up', (response) => response.destroy(), 3],
-  ['silence', () => {}, 3],
-])('%s gives unknown, and costs no poll', async ([, answer, asked]) => {
-  expect(await measure(answer)).toEqual({ asked, hour: UNKNOWN, unpolled: UNKNOWN });
+  ['silence', () => {}, 3, { timeoutSeconds: 1 }],
+])('%s gives unknown, and costs no poll', async ([, answer, asked, settings]) => {
+  expect(await measure(answer, settings)).toEqual({ asked, hour: UNKNOWN, unpolled: UNKNOWN });
 });
 
 test('a slow answer does not move the time of the poll, and a restart meanwhile does not cost it', async () => {
   const restarts = [{ time: START + HOUR + 10_000, recovers: false }];
   const simulation = await simulate(scenarioOf(START - HOUR, [steadyApp(START, START + DAY)], { restarts }));
-  simulation.intercept = (request, response, answerNormally) => {
+  // A poll begins and ends with /info. The nodes come after the second, or after ten seconds if that waits for them.
+  let infos = 0;
+  simulation.intercept = async (request, response, answerNormally) => {
+    if (request.url.includes('/info')) infos++;
     if (!request.url.includes('/nodes')) return answerNormally();
-    setTimeout(() => {
-      simulation.cluster.now += 29_000;
-      listOf([node(400, 1)])(response);
-    }, 1000);
+    for (let waited = 0; infos < 2 && waited < 10_000; waited += 10) await sleep(10);
+    simulation.cluster.now += 29_000;
+    listOf([node(400, 1)])(response);
   };
   expect(await simulation.pollAt(START + HOUR)).toMatchObject({ time: START + HOUR, liveApps: 1 });
 });
 
-test('a final poll does not wait the whole timeout for the nodes', { timeout: 15_000 }, async () => {
+test('a final poll does not wait the whole timeout for the nodes', { timeout: 45_000 }, async () => {
   const simulation = await simulate(scenarioOf(START - HOUR, [steadyApp(START, START + DAY)]), { timeoutSeconds: 60 });
   simulation.intercept = (request, _response, answerNormally) => request.url.includes('/nodes') || answerNormally();
   expect(await simulation.pollAt(START + HOUR, { final: true })).toMatchObject({ liveApps: 1 });

@@ -9,12 +9,22 @@ const FIRST_NODE = sizeOf(4, 8);
 const ALL_NODES = sizeOf(36, 40);
 const byKey = (rows, key, value) => Object.fromEntries(rows.map((row) => [row[key], value(row)]));
 
-async function reportOf(recording) {
+/** Several tests read each recording's report, and none changes it. */
+const reports = new Map();
+function reportOf(recording) {
+  if (!reports.has(recording)) reports.set(recording, pollAndReport(recording));
+  return reports.get(recording);
+}
+
+async function pollAndReport(recording) {
   const { simulation, poll } = await replay(recording);
   for (const name of Object.keys(recording.polls)) await poll(name);
   const day = new Date(recording.polls.idle.time).toISOString().slice(0, 10);
   await simulation.report(day);
-  return (table) => simulation.rows(table, day);
+  const [apps, queues, user_limits] = await Promise.all(
+    ['apps', 'queues', 'user_limits'].map((table) => simulation.rows(table, day)),
+  );
+  return { apps, queues, user_limits };
 }
 
 test('seven versions are recorded under three schedulers, with no path or address of a real machine', () => {
@@ -37,7 +47,7 @@ describe.each(RECORDINGS)('Hadoop $version, $scheduler', (recording) => {
   const whileDecommissioning = sizeOf(8 + 6 + 1 + scavenged - 1, 16 + (grantsVcores ? 6 : 3) + 1 + scavenged - 1);
 
   test("bills each app, in its queue, the seconds that the ResourceManager's RPC gave", async () => {
-    const apps = await (await reportOf(recording))('apps');
+    const { apps } = await reportOf(recording);
     expect(byKey(apps, 'name', (app) => [Number(app.used_MB_seconds), Number(app.used_vcore_seconds)])).toEqual(
       seconds,
     );
@@ -81,7 +91,7 @@ describe.each(RECORDINGS)('Hadoop $version, $scheduler', (recording) => {
   });
 
   test('finds every queue, tells leaves from parents, and has what each held', async () => {
-    const queues = await (await reportOf(recording))('queues');
+    const { queues } = await reportOf(recording);
     expect(byKey(queues, 'queue', (row) => [row.is_leaf === 'true' ? 'leaf' : 'parent', row.peak_MB / GB])).toEqual({
       root: ['parent', 14 + scavenged],
       'root.default': ['leaf', 0],
@@ -111,7 +121,7 @@ test.for(RECORDINGS.filter(({ scheduler, isAtLeast }) => scheduler !== 'fair' &&
   'the factor binds in a queue with no guarantee only before Hadoop 3.4: $version, $scheduler',
   async (recording) => {
     const { isAtLeast } = recording;
-    const held = (await (await reportOf(recording))('user_limits')).filter((row) => row.at_limit_seconds > 0);
+    const held = (await reportOf(recording)).user_limits.filter((row) => row.at_limit_seconds > 0);
     const limits = byKey(held, 'user', (row) => [row.bound_by, row.limit_MB, row.rm_limit_MB]);
     expect(limits).toEqual(isAtLeast('3.4') ? {} : { dee: ['user-limit-factor', '2048', '2048'] });
     const { scheduler: snapshot } = await (await replay(recording)).poll('idle');
