@@ -3,6 +3,7 @@ import { type BudgetAlert, sendAlerts } from '../lib/actions/budget-alerts.js';
 import { refreshBudgets } from '../lib/actions/refresh-month.js';
 import { DAY_MS } from '../lib/base/calendar.js';
 import { joinErrors, UserError } from '../lib/base/errors.js';
+import { utcMonth } from '../lib/base/month.js';
 import { readBudgetStatuses } from '../lib/chargeback/budget/read-statuses.js';
 import { BUDGET_ALERT } from '../lib/settings/budget-contract.js';
 import { EVENT_BUS_VARIABLE } from '../lib/settings/lambda-contract.js';
@@ -38,7 +39,7 @@ export async function checkBudgets(bus: Bus, invocation: Invocation): Promise<Bu
     log.info('Sent a budget alert', { team: alert.team, month: alert.month, reached: alert.level });
   };
   const answer: BudgetsAnswer = { keys: [], alerts: [] };
-  const months = [now() - LATE_DAYS * DAY_MS, now()].map((time) => new Date(time).toISOString().slice(0, 7));
+  const months = [now() - LATE_DAYS * DAY_MS, now()].map(utcMonth);
   for (const month of new Set(months)) {
     const check = async (): Promise<void> => {
       const statuses = await readBudgetStatuses(store, month, now());

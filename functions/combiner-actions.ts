@@ -3,7 +3,7 @@ import { writePage } from '../lib/actions/page.js';
 import { publishNewest, refreshMonth } from '../lib/actions/refresh-month.js';
 import { draftStatement, issueStatement, outlineOf, storeDraft } from '../lib/actions/statement.js';
 import { UserError } from '../lib/base/errors.js';
-import { checkMonth, previousMonth } from '../lib/base/month.js';
+import { checkMonth, previousMonth, utcMonth } from '../lib/base/month.js';
 import { combinedKey, stampKey } from '../lib/store/keys.js';
 import { tableNamed } from '../lib/tables/index.js';
 import { leaderBoardTable } from '../lib/tables/leader-board.js';
@@ -52,10 +52,6 @@ function keyOf(name: string, { from, to, cluster }: RequestFields, extension: st
   return combinedKey(`${name}${range}.${extension}`, cluster);
 }
 
-function thisMonth(now: number): string {
-  return new Date(now).toISOString().slice(0, 7);
-}
-
 async function combineTable(request: RequestFields, { store, now }: Invocation): Promise<Written> {
   const key = keyOf(tableNamed(request.table ?? leaderBoardTable.name).name, request, 'csv');
   const draft = store.draft(key);
@@ -69,7 +65,7 @@ async function combineTable(request: RequestFields, { store, now }: Invocation):
 }
 
 async function writeStatement(request: RequestFields, { store, now }: Invocation): Promise<Written> {
-  const scope = { month: checkMonth(request.month ?? previousMonth(thisMonth(now()))), cluster: request.cluster };
+  const scope = { month: checkMonth(request.month ?? previousMonth(utcMonth(now()))), cluster: request.cluster };
   if (request.reason !== undefined && !request.issue) throw new UserError('A "reason" goes with "issue": true.');
   const issued = request.issue ? await issueStatement({ store, now }, scope, request.reason) : undefined;
   let statement = issued?.statement;
@@ -89,5 +85,5 @@ async function page(request: RequestFields, { store, now }: Invocation): Promise
 }
 
 async function refresh({ month }: RequestFields, { store, now }: Invocation): Promise<Written> {
-  return { keys: await refreshMonth(store, checkMonth(month ?? thisMonth(now())), now) };
+  return { keys: await refreshMonth(store, checkMonth(month ?? utcMonth(now())), now) };
 }

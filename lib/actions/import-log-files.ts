@@ -153,5 +153,5 @@ function fromTheFuture(time: number): UserError {
 }
 
 function zoneIsUnknown(name: string): string {
-  return `Nothing shows the time zone of the stamps in ${name}, so it is stored and not yet used. Import it again with --log-time-zone, or import the ResourceManager's other logs of that time.`;
+  return `Nothing shows the time zone of the timestamps in ${name}, so it is stored and not yet used. Import it again with --log-time-zone, or import the ResourceManager's other logs of that time.`;
 }

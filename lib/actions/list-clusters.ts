@@ -22,7 +22,7 @@ export interface ClusterLine {
   timeZone?: string;
   /** The cluster's id and name in EMR, if it was found there. */
   emr?: { id: string; name: string };
-  /** Other names that hold the same apps. */
+  /** Other names under which the same apps are stored. The Lambda action `clusters` answers with this field's name. */
   twins: string[];
   /** A clock that was ahead has left polls in the future. */
   needsRepair?: boolean;

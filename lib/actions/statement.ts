@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { UserError } from '../base/errors.js';
+import { ErrorWithNotes, UserError } from '../base/errors.js';
 import { formatMoney } from '../base/money.js';
 import { daysOfMonth, previousMonth } from '../base/month.js';
 import { readBudgetStatuses } from '../chargeback/budget/read-statuses.js';
@@ -116,20 +116,23 @@ export function checkHasCost(store: Store, statement: Statement): void {
   const what = `${month}${cluster ? ` for ${cluster}` : ''}`;
   const unbilled = gaps.filter(({ kind }) => kind === 'awaiting' || kind === 'unbilled');
   if (unbilled.length > 0) {
-    const notes = [...describeGaps(unbilled, groups).map((note) => `${note}.`), ...billNotes(statement)];
-    throw new UserError(`No day of ${what} has a cost from the bill yet. ${notes.join(' ')}`);
+    throw new ErrorWithNotes(`No day of ${what} has a cost from the bill yet.`, [
+      ...describeGaps(unbilled, groups),
+      ...billNotes(statement),
+    ]);
   }
   if (!gaps.some(({ kind }) => kind === 'imported' || kind === 'unpriced')) {
-    const notes = describeGaps(gaps, groups).map((note) => ` ${note}.`);
-    throw new UserError(
-      `${store.locate('')} has no day of ${what}. Check --month, --store and --cluster.${notes.join('')}`,
+    throw new ErrorWithNotes(
+      `${store.locate('')} has no day of ${what}. Check --month, --store and --cluster.`,
+      describeGaps(gaps, groups),
     );
   }
   if (!gaps.some((gap) => gap.kind === 'unpriced')) {
     throw new UserError(`${what} has only days from the old tool, which have no cost.`);
   }
   throw new UserError(
-    `No day of ${what} has a cost. Set chargeback.prices, then run "yarn-usage price --config FILE --month ${month}".`,
+    `No day of ${what} has a cost. Set chargeback.prices, then run "yarn-usage price --config FILE --month ${month}". ` +
+      'If the settings are in ./yarn-usage.yaml, --config is not needed.',
   );
 }
 

@@ -3,6 +3,17 @@ export class UserError extends Error {
   override name = 'UserError';
 }
 
+/** A failure that is followed by notes. The command prints each on its own line. */
+export class ErrorWithNotes extends UserError {
+  readonly lines: string[];
+
+  constructor(problem: string, notes: readonly string[]) {
+    const lines = [problem, ...notes.map((note) => `Note: ${note.replace(/\.?$/, '.')}`)];
+    super(lines.join(' '));
+    this.lines = lines;
+  }
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -7,6 +7,11 @@ export function checkMonth(text: string): string {
   return text;
 }
 
+/** The month that a time lies in by UTC, which is how AWS bills. */
+export function utcMonth(time: number): string {
+  return new Date(time).toISOString().slice(0, 7);
+}
+
 export function previousMonth(month: string): string {
   return addDays(`${month}-01`, -1).slice(0, 7);
 }

@@ -40,10 +40,14 @@ async function checkResourceManager({
   } catch (error) {
     return { results: [failureOf('secrets')(error)] };
   }
-  const secrets = result('secrets', 'ok', cluster.auth || cluster.tls ? 'All could be read.' : 'None are set.');
+  const secrets = result(
+    'secrets',
+    'ok',
+    cluster.auth || cluster.tls ? 'All secrets could be read.' : 'No secrets are set.',
+  );
   let client: ResourceManagerClient;
   try {
-    if (cluster.rm.length === 0) throw new UserError('There is none. Give --rm, or "rm" in the settings.');
+    if (cluster.rm.length === 0) throw new UserError('No address is set. Give --rm, or "rm" in the settings.');
     client = new ResourceManagerClient(cluster, credentials);
   } catch (error) {
     return { results: [secrets, failureOf('address')(error)] };

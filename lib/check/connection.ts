@@ -49,7 +49,12 @@ export async function checkConnection(client: ResourceManagerClient, cluster: Cl
   const whenPassed = {
     address: (roots: URL[]) => result('address', 'ok', `Reached ${roots.map((root) => root.origin).join(', ')}.`),
     TLS: (roots: URL[]) => judgeTls(roots, cluster),
-    login: () => result('login', 'ok', caller ? `The ResourceManager takes us for "${caller}".` : 'Accepted.'),
+    login: () =>
+      result(
+        'login',
+        'ok',
+        caller ? `The ResourceManager takes us for "${caller}".` : 'The ResourceManager accepted the request.',
+      ),
   };
   for (const link of ['address', 'TLS', 'login'] as const) {
     const passed = attempts.filter((tried) => tried.passed.includes(link));
@@ -81,7 +86,7 @@ function judgeTls(roots: URL[], { auth, tls }: Cluster): CheckResult {
   const remedy = `${plain.join(', ')} is plain HTTP. Give an https:// address.`;
   if (auth && auth.type !== 'kerberos') return result('TLS', 'warning', `The login travels unencrypted: ${remedy}`);
   if (tls) return result('TLS', 'warning', `The "tls" setting has no effect: ${remedy}`);
-  return result('TLS', 'ok', 'Not in use: plain HTTP.');
+  return result('TLS', 'ok', 'TLS is not in use, as the address is plain HTTP.');
 }
 
 function judgeActive(client: ResourceManagerClient, { root, hadoopVersion }: ActiveManager): CheckResult {

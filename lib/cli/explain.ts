@@ -39,7 +39,10 @@ async function runExplainDay(options: ExplainOptions): Promise<void> {
   }
   const [user, queue, day] = [options.user, options.queue, options.day].map((text) => text?.trim());
   if (user === '' || queue === '' || (user ?? queue) === undefined)
-    throw new UserError('Say whom to explain, with --user NAME or --queue NAME, or whose bill, with --team NAME.');
+    throw new UserError(
+      'Say what to explain: why jobs were slow on a day, with --user NAME or --queue NAME, ' +
+        'or why a bill changed, with --team NAME, --month or --from.',
+    );
   const changes = parseChanges(options.set ?? []);
   const context = await openContext(options);
 

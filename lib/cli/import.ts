@@ -2,7 +2,7 @@ import { type ImportedDay, importDays, OLD_FILE_FLAWS, type OldFileFlaw } from '
 import { importLogs } from '../actions/import-logs.js';
 import type { ClusterTask } from '../actions/task.js';
 import { UserError } from '../base/errors.js';
-import { groupDigits } from '../base/words.js';
+import { counted } from '../base/words.js';
 import { dayGap, describeDays } from '../clusters/gaps.js';
 import { readHistory } from '../sources/old-tool/history.js';
 import { NotALeaderBoardError } from '../sources/old-tool/old-file.js';
@@ -32,7 +32,7 @@ export async function runImport(paths: string[], options: ImportOptions): Promis
     return (await import('./emr.js')).importEmr(await openContext(options), options.from);
   }
   if (paths.length === 0 || options.from)
-    throw new UserError('Give the paths to import, or --emr. Only that takes --from.');
+    throw new UserError('Give the paths to import, or --emr. --from works only with --emr.');
   if (dateOrder !== undefined && dateOrder !== 'dmy' && dateOrder !== 'mdy') {
     throw new UserError(`--date-order ${JSON.stringify(dateOrder)} is not dmy or mdy.`);
   }
@@ -72,7 +72,7 @@ async function importBoards(
 
   const tell = (say: (line: string) => void, what: string, test: (day: ImportedDay) => boolean): void => {
     const chosen = outcomes.filter(test).map(({ date }) => dayGap(task.cluster.name, date, 'imported', ''));
-    const count = `${groupDigits(chosen.length)} ${chosen.length === 1 ? 'day' : 'days'}`;
+    const count = counted(chosen.length, 'day');
     for (const dates of describeDays(chosen)) say(`${what.replace('#', count)}: ${dates}`);
   };
   tell(print, dryRun ? 'Would import #' : 'Imported #', (day) => day.action !== 'kept');

@@ -1,4 +1,4 @@
-import { messageOf, UserError } from '../base/errors.js';
+import { ErrorWithNotes, messageOf, UserError } from '../base/errors.js';
 
 const PROGRESS_INTERVAL_MS = 150;
 const CLEAR_LINE = '\r\x1b[K';
@@ -39,11 +39,16 @@ export function warn(text: string): void {
   process.stderr.write(`${safeText(text)}\n`);
 }
 
-/** Reports a failure in one line, or a mistake in the program with its stack. */
+/** Reports a failure in one line and any notes in a line each, or a mistake in the program with its stack. */
 export function tellError(error: unknown, prefix: string): void {
+  const [first, ...rest] = linesOf(error);
+  for (const line of [prefix + first, ...rest]) warn(line);
+}
+
+function linesOf(error: unknown): string[] {
+  if (error instanceof ErrorWithNotes) return error.lines;
   const isExpected = error instanceof UserError || !(error instanceof Error) || 'syscall' in error;
-  const lines = isExpected ? [messageOf(error)] : String(error.stack).split('\n');
-  for (const line of lines.with(0, prefix + lines[0])) warn(line);
+  return isExpected ? [messageOf(error)] : String(error.stack).split('\n');
 }
 
 /** Also makes the command exit with 1 when it ends. */

@@ -57,8 +57,22 @@ function describe(gap: Gap): string {
   return `${gap.cluster} ${describeDates(gap)} ${gap.kind}: ${gap.detail}`;
 }
 
+/** A silent cluster's last day may also be missing. One line then says both. */
+function withSilenceOnce(gaps: readonly Gap[]): Gap[] {
+  const keyOf = ({ cluster, from, to }: Gap): string => `${cluster}\n${from}\n${to}`;
+  const ofKind = (kind: Gap['kind']): Map<string, Gap> =>
+    new Map(gaps.filter((gap) => gap.kind === kind).map((gap) => [keyOf(gap), gap]));
+  const [silent, missing] = [ofKind('silent'), ofKind('missing')];
+  return gaps.flatMap((gap) => {
+    if (gap.kind === 'missing' && silent.has(keyOf(gap))) return [];
+    const alsoMissing = gap.kind === 'silent' && missing.get(keyOf(gap));
+    return alsoMissing ? { ...gap, detail: `${alsoMissing.detail}; ${gap.detail}` } : gap;
+  });
+}
+
 /** A line for each gap, or for each group's gaps of one kind where they concern many clusters. */
-export function describeGaps(gaps: readonly Gap[], groups: Readonly<Record<string, string>> = {}): string[] {
+export function describeGaps(all: readonly Gap[], groups: Readonly<Record<string, string>> = {}): string[] {
+  const gaps = withSilenceOnce(all);
   const groupOf = (gap: Gap): string => groupIn(groups, gap.cluster);
   const groupsOfKind = new Map<string, Set<string>>();
   for (const gap of gaps) entryOf(groupsOfKind, gap.kind, () => new Set()).add(groupOf(gap));

@@ -5,8 +5,8 @@ import { checkClusterChoice } from '../settings/settings.js';
 import type { DayRange } from '../tables/stored-days.js';
 
 /** The zones in which a date ends last and begins first. Their names have the opposite sign of their offsets. */
-const WESTERNMOST = 'Etc/GMT+12';
-const EASTERNMOST = 'Etc/GMT-14';
+export const WESTERNMOST = 'Etc/GMT+12';
+export const EASTERNMOST = 'Etc/GMT-14';
 
 /** Refuses what is wrong with a request before any cluster's zone is known. */
 export function checkDaysAsked({ from, to, cluster }: DayRange & { cluster?: string }): void {

@@ -112,8 +112,6 @@ export function knownCluster(name: string, record: ClusterRecord): KnownCluster 
   return { name, group: groupOf(name, record), record, calendar: Calendar.of(record.timeZone) };
 }
 
-export class DamagedRecordError extends UserError {}
-
 export async function readRecord(store: Store, cluster: string): Promise<StoredRecord | undefined> {
   const body = await store.get(recordKey(cluster));
   return body && { body, record: decodeRecord(store, cluster, body) };
@@ -128,7 +126,7 @@ export function decodeRecord(store: Store, cluster: string, body: Buffer): Store
   if ('lives' in fields) delete fields.firstPoll;
   const record = fields as unknown as StoredRecord['record'];
   if (isSound(record)) return record;
-  throw new DamagedRecordError(
+  throw new UserError(
     `${store.locate(key)} is damaged. Restore it, or delete it and run "yarn-usage sweep", ` +
       'which makes it again from the stored days and polls.',
   );

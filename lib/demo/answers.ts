@@ -5,10 +5,10 @@ import { type SimulatedApp, secondsBetween, sizeAt } from './model.js';
 
 const NO_TIMEOUT = { timeout: [{ type: 'LIFETIME', expiryTime: 'UNLIMITED', remainingTimeInSeconds: -1 }] };
 const HOST = 'rm.simulated.invalid';
-/** JSON.stringify cannot repeat a key, so the maps are written apart and put in the place of these. */
+/** JSON.stringify cannot repeat a key, so the maps are written separately and replace these marks. */
 const MAP_MARKS = /"(resourceSecondsMap|preemptedResourceSecondsMap)":0/g;
 
-export function hadoopVersionOf({ scenario }: SimulatedCluster): string {
+function hadoopVersionOf({ scenario }: SimulatedCluster): string {
   return scenario.version ?? '3.3.6';
 }
 
@@ -62,7 +62,7 @@ export function metricsAnswer(cluster: SimulatedCluster): object {
 }
 
 /** One app with every field that Hadoop sends, so that a record has its real size. */
-export function appJson(cluster: SimulatedCluster, app: SimulatedApp, deSelects = ''): string {
+function appJson(cluster: SimulatedCluster, app: SimulatedApp, deSelects = ''): string {
   const { now } = cluster;
   const id = cluster.idOf(app);
   const hasEnded = app.finished <= now;

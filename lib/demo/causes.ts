@@ -16,7 +16,7 @@ export const PLANTED = {
 
 export const CONTAINER = { [MEMORY]: 8192, [VCORES]: 2 };
 
-/** Both ends are local midnights, and so is the time from which the causes hold. */
+/** All three times are local midnights. The causes apply from `changed` on. */
 export interface Timing {
   from: number;
   changed: number;
@@ -55,7 +55,7 @@ export function withCauses(base: Scenario, causes: readonly Cause[], { from, cha
   return { ...base, apps: [...base.apps, ...hourly, ...exports, ...daily, ...shells] };
 }
 
-/** The causes that lie in the settings, from a day on. */
+/** Applies the causes that are changes to the settings, from a day on. */
 export function withPlantedTerms(base: ChargebackSettings, causes: readonly Cause[], from: string): ChargebackSettings {
   const raise = (amount: Amount | undefined): Amount | undefined =>
     amount && (Number(amount) * PLANTED.priceFactor).toFixed(6);

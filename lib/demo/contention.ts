@@ -5,10 +5,12 @@ import { MASTER, NODE, scaleTo } from './workload.js';
 
 /** Counted from 0: the last day of the demo's week. */
 export const CONTENDED_DAY = 6;
-export const BACKFILL_QUEUE = 'root.etl.backfill';
+const BACKFILL_QUEUE = 'root.etl.backfill';
 export const RESEARCH_QUEUE = 'root.research';
 
-/** Of each of the two queues. With the cluster a multiple of five nodes, it is a whole number of containers. */
+/**
+ * The share of the cluster for each of the two queues. On a multiple of five nodes it is a whole number of containers.
+ */
 const SHARE = 0.1;
 const NODES_AT_A_TIME = 5;
 const CONTAINER_MB = 8192;

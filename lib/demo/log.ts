@@ -64,7 +64,7 @@ class LogAuthor {
     this.size = capacityAt(scenario, scenario.created);
   }
 
-  /** Of those at one time, the earlier here comes first. */
+  /** Events at the same time are logged in the order in which they are yielded here. */
   *events(until: number): Generator<LoggedEvent> {
     const { created, restarts = [], capacity, apps } = this.scenario;
     for (const start of [{ time: created, recovers: false }, ...restarts]) {

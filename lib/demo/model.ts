@@ -1,3 +1,4 @@
+import { countWhile } from '../base/collections.js';
 import type { Amounts } from '../base/resources.js';
 
 /** Some containers of one size, for a stretch of time. */
@@ -8,9 +9,9 @@ export interface Containers {
   size: Amounts;
   /** They ended by being preempted. */
   preempted?: boolean;
-  /** They did not end, but go on in another hold at another size. */
+  /** They did not end, but continue in another entry with another size. */
   resized?: boolean;
-  /** For the hold that they go on in: when they first started. */
+  /** Set on the entry that continues resized containers: when they first started. */
   since?: number;
   /** They are in an app's counters and its number of containers, but not in its allocation. */
   opportunistic?: boolean;
@@ -18,7 +19,7 @@ export interface Containers {
   registersAfter?: number;
 }
 
-/** The whole life of a simulated app, known in advance: this is the truth that reports are held against. */
+/** The whole life of a simulated app, known in advance. It is the truth that reports are compared with. */
 export interface SimulatedApp {
   user: string;
   name: string;
@@ -118,11 +119,5 @@ export function capacityBetween({ capacity }: Scenario, from: number, to: number
 
 /** How many of the apps, which are in order of that time, launch or finish at or before a time. */
 export function countUpTo(apps: readonly SimulatedApp[], event: 'launched' | 'finished', time: number): number {
-  let [low, high] = [0, apps.length];
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if ((apps[middle] as SimulatedApp)[event] <= time) low = middle + 1;
-    else high = middle;
-  }
-  return low;
+  return countWhile(apps, (app) => app[event] <= time);
 }

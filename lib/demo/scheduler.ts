@@ -122,7 +122,7 @@ function resourceJson({ [MEMORY]: memory = 0, [VCORES]: vCores = 0, ...custom }:
     : { memory, vCores };
 }
 
-/** Rids a product of shares of its binary noise. */
+/** Removes floating-point error from a product of shares. */
 function tidy(value: number): number {
   return Number(value.toPrecision(12));
 }

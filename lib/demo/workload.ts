@@ -1,5 +1,5 @@
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../base/calendar.js';
-import { type Amounts, MEMORY, VCORES } from '../base/resources.js';
+import { type Amounts, GPU, MEMORY, VCORES } from '../base/resources.js';
 import type { Containers, Scenario, SimulatedApp } from './model.js';
 import { Random } from './random.js';
 
@@ -33,7 +33,6 @@ interface Account {
   actsFor?: string[];
 }
 
-const GPU = 'yarn.io/gpu';
 export const MASTER: Amounts = { [MEMORY]: 2048, [VCORES]: 1 };
 export const NODE: Amounts = { [MEMORY]: 131_072, [VCORES]: 32 };
 const SMALL: Amounts = { [MEMORY]: 4096, [VCORES]: 1 };

@@ -4,7 +4,7 @@ export const API_PATH = '/ws/v1/cluster';
 const DEFAULT_PORT = 8088;
 /** YARN's and Knox's usual HTTPS ports. */
 const TLS_PORTS = new Set(['443', '8090', '8443']);
-/** What a browser's address bar shows for the ResourceManager's own pages is not a gateway's prefix. */
+/** The paths of the ResourceManager's own web pages, which must not be mistaken for a gateway's prefix. */
 const OWN_PAGES = [
   'ws(?:/v1)?',
   'cluster(?:/(?:apps?|appattempt|cluster|container|errors-and-warnings|failure|nodelabels|nodes|queue|scheduler)(?:/.*)?)?',

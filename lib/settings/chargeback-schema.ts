@@ -31,7 +31,7 @@ const amount = z.custom<Amount>(
   'must be an amount such as 42000 or 0.04: not negative, below 10^15, with no comma, space or currency sign',
 );
 
-/** Either 42 with three decimals, or 42 thousand. The settings file hands such a number over as it was typed. */
+/** An amount such as 42.000, which could be 42 or 42 thousand. The settings file passes it on as text. */
 export const AMBIGUOUS_AMOUNT = /^\+?0*[1-9]\d{0,2}\.\d{3}$/;
 
 const wholeCost = amount.refine(
@@ -76,7 +76,7 @@ function patterns(item: z.ZodType<string>, least = 1): z.ZodType<Patterns> {
 
 const BILL_RULE = 'must be s3://bucket/prefix, a folder, or a .csv file';
 
-/** The store keeps what it has read of a bill under its address, so that has one spelling. */
+/** The address is normalised, because the store files its extracts of a bill under it. */
 const bill = visibleName
   .refine((text) => /^s3[an]?:\/\/[^/:@]+(\/|$)/i.test(text) || !/^\w\w+:/.test(text), BILL_RULE)
   .refine((text) => !/\.(xlsx?|ods|pdf)$/i.test(text), 'must be saved as CSV, with the columns cluster, day and amount')

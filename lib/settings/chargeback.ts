@@ -30,7 +30,7 @@ export interface TeamRule {
   name: string;
   /** The person billed: the YARN account, or the one that a service account's `userid=` tag names. */
   users?: Patterns;
-  /** Full paths, in which `root.` may be left out. A queue takes in those below it. */
+  /** Full paths, in which `root.` may be left out. A queue includes the queues below it. */
   queues?: Patterns;
   /** Matched whatever their case, as YARN puts tags in lower case. */
   tags?: Patterns;
@@ -86,7 +86,7 @@ export interface ChargebackSettings {
   countVcores?: boolean;
   /** Resource types of your own that `perHour` may price even where a cluster lacks them. */
   customResources?: string[];
-  /** What teams may spend in a month, in `currency`. They price nothing. */
+  /** What each team may spend in a month, in `currency`. Budgets do not affect any cost. */
   budgets?: Budgets;
 }
 
@@ -99,7 +99,7 @@ export const UNASSIGNED = '(unassigned)';
 /** In the order in which they follow the real teams. */
 export const RESERVED_TEAMS: readonly string[] = [UNASSIGNED, IDLE, UNMEASURED];
 
-/** Stands for the queue in the row for the time in which EMR was still starting a cluster. */
+/** The queue name in the cost row for the time in which EMR was still starting a cluster. */
 export const START_UP = '(start-up)';
 
 /** Any other bill is an export's folder. */

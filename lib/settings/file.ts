@@ -12,7 +12,9 @@ export function readSettingsFile(path: string): Settings {
   return settingsFrom(parseYaml(readText(path), path), path);
 }
 
-/** For a run that polls. A poll cannot be taken later, so a mistake under `chargeback` is handed back, not thrown. */
+/**
+ * Reads settings for a poll. A missed poll cannot be made up, so an error under `chargeback` is returned, not thrown.
+ */
 export function readSettingsForPolling(path: string): { settings: Settings; priceError?: UserError } {
   const text = readText(path);
   try {
@@ -26,7 +28,7 @@ export function readSettingsForPolling(path: string): { settings: Settings; pric
 
 /** From a line that starts `chargeback`, or a key of it that has lost its indent, to the next key. */
 const CHARGEBACK_BLOCK = /^(?:chargeback|prices|teams|jobs|budgets|currency|idle)\s*:.*(?:\n(?![A-Za-z]\w*\s*:).*)*/gm;
-/** What a poll cannot take back if it goes without. */
+/** Settings that a poll must not run without, because the result could not be undone. */
 const LASTING_KEY = /^[ \t]*"?(store|cluster|rm|timeZone|closeAfterMinutes|newCluster|group|emr)"?\s*:/gm;
 
 /** Undefined if the rest is wrong too, or if some of it has slipped under `chargeback`. */
@@ -51,7 +53,7 @@ function settingsFrom(value: unknown, path: string): Settings {
   return settings;
 }
 
-/** Under these, an amount is large enough for its point to be one that groups thousands. */
+/** Under these keys, an amount is large enough that a point in it could be a thousands separator. */
 const WHOLE_COST_KEYS: readonly unknown[] = ['perDay', 'perMonth', 'budgets'];
 
 function parseYaml(text: string, path: string): unknown {

@@ -21,7 +21,7 @@ export const EARLIEST_DAY = '2015-01-01';
 /** The parameter of a Glue table that holds `FIRST,LAST`. */
 export const DAY_RANGE_PARAMETER = 'projection.day.range';
 
-/** The files as they are. The view has the plain name, as it is what people query. */
+/** Names the Glue table over the raw files. The view has the plain name, because that is what people query. */
 export function csvTableName(table: { name: string }): string {
   return `${table.name}_csv`;
 }
@@ -40,7 +40,7 @@ export function silentMinutes(pollMinutes: number): number {
 
 /**
  * A value that CloudFormation learns while it deploys, such as a new cluster's host name, cannot be in the settings
- * file. The file holds a stand-in that passes for a host name, and an environment variable holds the value.
+ * file. The file holds a placeholder that looks like a host name, and an environment variable holds the value.
  */
 export function placeholder(index: number): { text: string; variable: string } {
   return { text: `known-at-deploy-${index}-x`, variable: `YARN_USAGE_VALUE_${index}` };

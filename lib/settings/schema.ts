@@ -78,7 +78,7 @@ export function clusterOptionsIn(members: ClusterOptions): ClusterOptions {
   return Object.fromEntries(Object.entries(members).filter(([key]) => Object.hasOwn(clusterOptions, key)));
 }
 
-/** Where an address leads; nowhere if it is wrong, which is reported by itself. */
+/** Returns the normalised address, or nothing if it is invalid, which is reported separately. */
 function placesOf(given: string): string[] {
   return address.safeParse(given).success
     ? apiRoots(given)

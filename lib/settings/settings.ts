@@ -102,11 +102,11 @@ export interface Settings extends ClusterOptions {
   clusters?: (ClusterOptions & { name: string })[];
   emr?: EmrSettings;
   chargeback?: ChargebackSettings;
-  /** The stack's own settings, which it checks. The command passes over them. */
+  /** The stack's own settings, which it checks. The command ignores them. */
   aws?: Record<string, unknown>;
 }
 
-/** One cluster, with every default settled. */
+/** One cluster, with all defaults applied. */
 export interface Cluster extends ClusterOptions {
   name: string;
   /** Empty when the cluster is only read from the store. */
@@ -119,20 +119,20 @@ export interface Cluster extends ClusterOptions {
 
 /** All that it takes to find clusters, without talking to them. */
 export interface EmrSelection extends Pick<EmrSettings, 'tags' | 'groupBy'> {
-  /** Of the listed clusters, which are taken whatever their tags. */
+  /** The EMR ids of the listed clusters, which are followed whatever their tags. */
   emrIds: string[];
   pollMinutes: number;
 }
 
-/** The `emr` settings, with every default settled. */
+/** The `emr` settings, with all defaults applied. */
 export interface Discovery extends EmrSelection, Pick<EmrSettings, 'port' | 'logsOnly'> {
   /** What each cluster that is found is polled with. */
   options: Omit<Cluster, 'name' | 'rm'>;
-  /** The clusters of the settings, any of which may turn out to be one of them. */
+  /** The clusters that the settings list. Discovery may find some of them too. */
   listed: Cluster[];
 }
 
-/** A primary node's ResourceManager speaks one of the two. */
+/** A primary node's ResourceManager listens on one of these. */
 export const EMR_PORTS = { http: 8088, https: 8090 } as const;
 
 export const EMR_ID = /^j-[0-9A-Z]{1,40}$/;
@@ -159,7 +159,7 @@ export function checkHasAddress({ name, rm }: Cluster): void {
 
 const DEFAULTS = { pollMinutes: 5, timeoutSeconds: 30, keepDiagnostics: false, newCluster: false };
 
-/** With `emr` and no word of another cluster, there is no cluster `default`. */
+/** If the settings have `emr` and name no other cluster, there is no cluster `default`. */
 export function listsNone({ emr, rm, cluster, clusters }: Settings): boolean {
   return emr !== undefined && (rm ?? cluster ?? clusters) === undefined;
 }
@@ -180,7 +180,7 @@ export function discoveryOf(settings: Settings): Discovery | undefined {
   return { ...selection, port, logsOnly, options: { ...options, newCluster: true }, listed };
 }
 
-/** Every option passes through by itself, so a new one cannot be forgotten on its way to the poller. */
+/** Options are copied without being named, so that a new one cannot be forgotten on its way to the poller. */
 export function clustersOf(settings: Settings): Cluster[] {
   const {
     cluster = 'default',

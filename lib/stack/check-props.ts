@@ -42,7 +42,7 @@ function checkRegions(scope: Construct, props: YarnUsageProps): void {
     if (!theirs || Token.isUnresolved(theirs)) continue;
     const rule = `it is in ${theirs}, and must be in the stack's region`;
     if (Token.isUnresolved(region)) {
-      // Only the deploy knows the region, and it tests a rule before it makes anything.
+      // The region is known only at deployment, so a CloudFormation rule checks it before anything is created.
       const assertion = { assert: Fn.conditionEquals(Aws.REGION, theirs), assertDescription: `${setting}: ${rule}.` };
       new CfnRule(scope, `Region-${setting}`, { assertions: [assertion] });
     } else demand(theirs === region, setting, `${rule}, ${region}`);

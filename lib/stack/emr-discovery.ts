@@ -44,7 +44,7 @@ export interface EmrDiscoveryProps extends SharedFunctionProps {
   failures: IQueue;
 }
 
-/** It mostly waits for its turn at EMR's API. */
+/** The function mostly waits for EMR's API, so it needs little memory. */
 const MEMORY_MB = 512;
 
 /** The function that finds EMR's clusters from outside the VPC, and starts a run of the poller for each. */

@@ -124,14 +124,14 @@ export class Monitoring extends Construct {
       alarmDescription:
         'An EMR cluster could be read neither by a poll nor from its archived log, or discovery itself is failing. ' +
         `The dashboard ${name} names the cluster and the cause. The outputs Check and CheckEmr test each link.`,
-      // Each run of discovery that succeeds reports, if only a 0.
+      // Every successful run of discovery reports this metric, even if it is 0.
       treatMissingData: TreatMissingData.BREACHING,
     });
   }
 
   private addStackAlarms(): void {
     const { name, poller, combiner, newDays, chargeback } = this.props;
-    // Unlike `Errors`, these two leave out a run that its retry mends, and a request mistyped by hand.
+    // Unlike `Errors`, these two metrics ignore a run whose retry succeeds, and a request that was mistyped by hand.
     this.addAlarm('failed-poller-run', poller.metric('AsyncEventsDropped', { statistic: 'Sum' }), {
       alarmDescription: `A poll or sweep failed three times. The cause is on the dashboard ${name}.`,
       evaluationPeriods: 3,

@@ -23,7 +23,7 @@ export interface CheckedSettings {
   clusters: PolledCluster[];
   /** For the file beside the poller's code. */
   file: PollerSettings;
-  /** For its environment: the values that the file has stand-ins for. */
+  /** For the poller's environment: the values of the file's placeholders. */
   variables: Record<string, string>;
   secretIds: string[];
 }
@@ -117,7 +117,7 @@ function sourcesOf({ auth, tls }: Cluster): Record<string, CertificateSource | S
 function forLambda(given: Cluster): PolledCluster {
   const refusal = (setting: string, problem: string): UserError =>
     new UserError(`cluster ${given.name}: ${setting}: ${problem}.`);
-  /** Certificates are public, so they travel with the code. A key in the same file stays behind. */
+  /** Certificates are public, so they are bundled with the code. A private key in the same file is left out. */
   const inline = (setting: string, source: CertificateSource | undefined): CertificateSource | undefined => {
     if (!source || 'env' in source || 'secretsManager' in source) return source;
     let text: string;

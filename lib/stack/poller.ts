@@ -23,7 +23,7 @@ export interface PollerProps extends SharedFunctionProps {
 }
 
 const SWEEP_MINUTES = 60;
-/** A new poll is taken in at once. This catches those whose event was lost, and notices a writer's silence. */
+/** A new poll is accepted at once. This schedule catches polls whose event was lost, and notices a silent writer. */
 export const RECEIVE_MINUTES = 15;
 
 /** What Lambda needs to attach a function to a VPC. */
@@ -81,7 +81,7 @@ export class Poller extends Construct {
       return stack.formatArn({ service: 'secretsmanager', resource: 'secret', ...name });
     });
     this.allow({ actions: ['secretsmanager:GetSecretValue'], resources: arns });
-    // Whichever key a secret is under, it serves for that secret alone.
+    // Any KMS key may be used, but only to decrypt these secrets.
     this.allow({
       actions: ['kms:Decrypt'],
       resources: ['*'],

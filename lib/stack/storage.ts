@@ -18,7 +18,7 @@ import { TABLES } from '../tables/index.js';
 import type { WriterProps, YarnUsageProps } from './props.js';
 
 const TABLE_FOLDERS = TABLES.map((table) => tableFolder(table));
-/** What can be made again. */
+/** The folders that can be made again, and may therefore be deleted. */
 const DELETABLE_FOLDERS = [
   ...TABLE_FOLDERS,
   FOLDERS.checks,
@@ -151,7 +151,7 @@ export class Storage extends Construct {
     this.grantFolders(grantee, PUT, [FOLDERS.combined, FOLDERS.statements, FOLDERS.bills, TEAMS_FOLDER]);
   }
 
-  /** Unless it may list the whole bucket, S3 tells a role that a missing key is forbidden. */
+  /** S3 answers "forbidden" for a missing key, unless the role may list the whole bucket. */
   grantList(grantee: IGrantable): void {
     this.grant(grantee, ['s3:ListBucket'], [this.bucket.bucketArn]);
   }
@@ -208,7 +208,7 @@ export class Storage extends Construct {
           id: 'ReceivedPolls',
           prefix: `${this.prefix}${FOLDERS.inbox}`,
           noncurrentVersionExpiration: Duration.days(1),
-          // Each poll that is taken in leaves a marker, and many of them make a listing slow.
+          // Each accepted poll leaves a delete marker, and many markers make a listing slow.
           expiredObjectDeleteMarker: true,
         },
       ],

@@ -18,7 +18,7 @@ export function eventWiring(scope: Construct, bucket: IBucket): IConstruct[] {
   return [...wiring, bucket.node.tryFindChild('Notifications') ?? []].flat();
 }
 
-/** A schedule fires as soon as it exists, and S3 never repeats an event that nothing was there to take. */
+/** Creates the schedules last, because they fire at once, and S3 never repeats an event that nothing received. */
 export function holdSchedules(scope: Construct, until: IConstruct[]): void {
   for (const each of scope.node.findAll()) if (each instanceof CfnSchedule) each.node.addDependency(...until);
 }

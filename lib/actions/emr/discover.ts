@@ -5,7 +5,7 @@ import { mapAhead } from '../../base/read-ahead.js';
 import { namesUnder, openNames } from '../../clusters/cluster-index.js';
 import { READS_AT_ONCE } from '../../clusters/directory.js';
 import { givenNameOf, readEmrFacts, storedNameOf } from '../../clusters/emr-facts.js';
-import { inAnyZone } from '../../clusters/named-days.js';
+import { EASTERNMOST, inAnyZone } from '../../clusters/named-days.js';
 import { EMR_ID, type EmrSelection } from '../../settings/settings.js';
 import type { Phase } from '../../sources/emr/answers.js';
 import { EmrClient, EmrRefusalError } from '../../sources/emr/client.js';
@@ -82,7 +82,7 @@ export async function discover(task: DiscoveryTask, request: DiscoveryRequest = 
 /** Returns the start of a day in the easternmost zone, so that no zone's day is cut short. With no day, returns 0. */
 export function sinceOf(from: string | undefined, now: number): number {
   const date = inAnyZone({ from }, now).from;
-  return date === undefined ? 0 : Calendar.of('Pacific/Kiritimati').day(checkDate(date)).start;
+  return date === undefined ? 0 : Calendar.of(EASTERNMOST).day(checkDate(date)).start;
 }
 
 class DiscoveryRun {

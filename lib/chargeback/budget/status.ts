@@ -5,7 +5,7 @@ import { daysOfMonth } from '../../base/month.js';
 import { counted } from '../../base/words.js';
 import { type CostedDay, FEWEST_DAYS, FIRM_DAYS, type Forecast, Forecaster, type Outlook } from './forecast.js';
 
-export const WARNING_PERCENT = 80;
+const WARNING_PERCENT = 80;
 
 /** A team's cost for a month on all clusters, compared with its budget. It holds nothing of any other team. */
 export interface BudgetStatus {

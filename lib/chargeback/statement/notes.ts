@@ -7,13 +7,22 @@ import { currenciesOf, type Statement } from './statement.js';
 
 /** All that a reader must know before trusting the figures. */
 export function notesOf(statement: Statement): string[] {
-  const { gaps, groups, priceDoubts = [], excluded = [], previous, since, revision } = statement;
+  return [...reasonNotes(statement), ...completenessNotes(statement), ...changeNotes(statement)];
+}
+
+/** Why the revision was issued, if a reason was given. */
+export function reasonNotes({ revision }: Statement): string[] {
+  return revision?.reason ? [`The reason for revision ${revision.number}: ${revision.reason}`] : [];
+}
+
+/** What is missing from the figures, or makes them hard to compare. */
+export function completenessNotes(statement: Statement): string[] {
+  const { gaps, groups, priceDoubts = [], excluded = [], previous } = statement;
   const notes = [
     ...describeGaps([...gaps, ...priceDoubts], groups),
     ...exclusionNote(excluded),
     ...billNotes(statement),
   ];
-  if (revision?.reason) notes.unshift(`The reason for revision ${revision.number}: ${revision.reason}`);
   const currencies = currenciesOf(statement);
   if (currencies.length > 1) {
     notes.push(`The month has costs in ${currencies.join(' and ')}. Each has its own total; nothing is converted.`);
@@ -24,15 +33,16 @@ export function notesOf(statement: Statement): string[] {
   if (previous.hasGaps && previous.costs.length > 0) {
     notes.push(`${previous.month}, the month compared with, has days that are not complete.`);
   }
-  if (since && statement.team !== undefined && since.changes.length === 0) {
-    notes.push(
-      `The team's total is the same as in revision ${since.revision.number}, issued ${since.revision.issuedAt}.`,
-    );
-  } else if (since) {
-    const what = since.changes.length > 0 ? 'The figures have' : "No team's total has moved, but the details have";
-    notes.push(`${what} changed since revision ${since.revision.number}, issued ${since.revision.issuedAt}.`);
-  }
   return notes;
+}
+
+/** How the figures differ from the last revision. */
+export function changeNotes({ since, team }: Statement): string[] {
+  if (!since) return [];
+  const last = `revision ${since.revision.number}, issued ${since.revision.issuedAt}`;
+  if (since.changes.length > 0) return [`The figures have changed since ${last}.`];
+  if (team !== undefined) return [`The team's total is the same as in ${last}.`];
+  return [`No team's total has moved, but the details have changed since ${last}.`];
 }
 
 const MOST_GROUPS_NAMED = 8;

@@ -16,7 +16,7 @@ export interface StatementScope {
 }
 
 export const MONEY_FIGURES = ['cost', 'failedCost', 'killedCost', 'sharedIdleCost'] as const;
-export const USAGE_FIGURES = ['vcoreSeconds', 'memorySeconds', 'gpuSeconds'] as const;
+const USAGE_FIGURES = ['vcoreSeconds', 'memorySeconds', 'gpuSeconds'] as const;
 export const FIGURES = [...MONEY_FIGURES, ...USAGE_FIGURES];
 
 /** Money is in cents, and memory in megabyte-seconds. */

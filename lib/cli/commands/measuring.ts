@@ -31,7 +31,7 @@ export function addMeasuringCommands(program: Command): void {
     .option('--emr', 'in place of paths: the clusters that have ended, as far as EMR lists them')
     .option('--from <day>', 'with --emr, only those created on or after this day')
     .option('--dry-run', 'say what would be imported, and write nothing')
-    .option('--log-time-zone <zone>', "of the logs' stamps, where the logs do not show it")
+    .option('--log-time-zone <zone>', "the zone of the logs' timestamps, if the logs do not show it")
     .option('--final', 'the cluster shut down where its logs end')
     .option('--date-order <order>', 'dmy or mdy, where a spreadsheet has rewritten the dates')
     .action(async (paths, options) => (await import('../import.js')).runImport(paths, options));

@@ -58,6 +58,8 @@ export type LogEvent =
 
 export type EventKind = LogEvent[1];
 
+export type EventOf<Kind extends EventKind> = Extract<LogEvent, { 1: Kind }>;
+
 /** Orders the events that share a timestamp, so that causes come before their effects. */
 const ORDER: Record<EventKind, number> = {
   active: 0,

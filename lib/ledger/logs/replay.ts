@@ -3,7 +3,7 @@ import { entryOf } from '../../base/collections.js';
 import { type Amounts, addAmounts, VCORES } from '../../base/resources.js';
 import { type CapacityState, LoggedCapacity, newCapacityState } from './capacity.js';
 import { CompletenessCheck, type CompletenessState, newCompletenessState } from './completeness.js';
-import { type AppSummary, amountsOf, type ContainerEvent, type LogEvent, type Size } from './events.js';
+import { amountsOf, type ContainerEvent, type EventOf, type LogEvent, type Size } from './events.js';
 import { finalizeApp, LONGEST_ENDING_MS } from './finalize-app.js';
 import { type FinalizedIds, idsWithoutSummary, isFinalized, markFinalized } from './finalized-ids.js';
 import type { LogCoverage, LogFacts, LoggedApp } from './history.js';
@@ -17,7 +17,9 @@ const RELEASE_LAG_MS = 5000;
 /** Plain data, so that a replay can be stored and resumed. The names of its fields are stored too. */
 export interface ReplayState {
   tracks: Map<string, Track>;
+  /** The apps that have been finalised and passed on. */
   settled: FinalizedIds;
+  /** The state of the check for missing lines. */
   proof: CompletenessState;
   capacity: CapacityState;
   queuePaths: Set<string>;
@@ -55,8 +57,8 @@ export class Replay {
 
   add(event: LogEvent): void {
     const [time] = event;
-    const { completeness: proof, capacity, state } = this;
-    proof.advanceTo(time);
+    const { completeness, capacity, state } = this;
+    completeness.advanceTo(time);
     if (time >= state.nextSweep) this.sweep(time);
     switch (event[1]) {
       case 'allocated':
@@ -66,54 +68,62 @@ export class Replay {
         this.addContainer(event);
         break;
       case 'active':
-        proof.addActivation(time);
+        completeness.addActivation(time);
         capacity.addRestart(state.proof.restarts.at(-1) as Span);
         break;
-      case 'issued':
-        proof.addIssued(time, event[2]);
-        break;
-      case 'submitted':
-        this.addSubmission(time, event[2]);
-        break;
-      case 'accepted': {
-        const [, , liveApps, app, user, queue] = event;
-        this.addAcceptance(time, app, user, queue, liveApps);
+      case 'issued': {
+        const [, , appNumber] = event;
+        completeness.addIssued(time, appNumber);
         break;
       }
-      case 'owned':
-        this.trackOf(time, event[2], event[3]);
+      case 'submitted': {
+        const [, , app] = event;
+        this.addSubmission(time, app);
         break;
+      }
+      case 'accepted':
+        this.addAcceptance(event);
+        break;
+      case 'owned': {
+        const [, , app, user] = event;
+        this.trackOf(time, app, user);
+        break;
+      }
       case 'let-go':
-        this.letGo(time, event[2], event[3]);
+        this.letGo(event);
         break;
       case 'moved':
-        this.addMove(time, event[2], event[3]);
+        this.addMove(event);
         break;
       case 'ending':
-        this.addEnding(time, event[2], event[3]);
+        this.addEnding(event);
         break;
       case 'summary':
-        this.addSummary(time, event[2], event[3]);
+        this.addSummary(event);
         break;
       case 'capacity':
-      case 'nodes-changed':
-        capacity.addTotal(time, this.amounts(event[2]), event[1] === 'nodes-changed');
+      case 'nodes-changed': {
+        const [, kind, total] = event;
+        capacity.addTotal(time, this.amounts(total), kind === 'nodes-changed');
         break;
-      case 'node-resized':
-        capacity.addResize(time, this.amounts(event[2]), this.amounts(event[3]));
+      }
+      case 'node-resized': {
+        const [, , before, after] = event;
+        capacity.addResize(time, this.amounts(before), this.amounts(after));
         break;
+      }
     }
   }
 
   /** Passes on the remaining apps. The replay cannot continue after this. */
   finish(): LogFacts {
-    const { state, completeness: proof, coverage } = this;
-    proof.finish();
+    const { state, completeness, coverage } = this;
+    completeness.finish();
     this.capacity.advanceTo(coverage.to);
     let liveApps = 0;
     for (const track of state.tracks.values()) {
       this.discardFalseEnd(track, coverage.to);
-      if (!track.summary && !track.ending && !proof.breakAfter(track.lastLine)) liveApps++;
+      if (!track.summary && !track.ending && !completeness.breakAfter(track.lastLine)) liveApps++;
       this.finalize(track);
     }
     const summariesEnd = Math.min(
@@ -122,7 +132,7 @@ export class Replay {
       coverage.containers?.from ?? coverage.to,
     );
     return {
-      lives: proof.lives(),
+      lives: completeness.lives(),
       doubts: [...state.proof.doubts, ...state.capacity.doubts, ...idsWithoutSummary(state.settled, summariesEnd)],
       capacity: state.capacity.steps,
       queuePaths: [...state.queuePaths].sort(),
@@ -154,7 +164,7 @@ export class Replay {
     this.completeness.addSubmission(app);
   }
 
-  private addAcceptance(time: number, app: string, user: string, queue: string, liveApps: number): void {
+  private addAcceptance([time, , liveApps, app, user, queue]: EventOf<'accepted'>): void {
     const track = this.trackOf(time, app, user);
     if (!track) return;
     track.isVouchedFor = true;
@@ -164,7 +174,7 @@ export class Replay {
     if (!track.ending) this.completeness.addAccepted(app, liveApps);
   }
 
-  private addMove(time: number, app: string, queue: string): void {
+  private addMove([time, , app, queue]: EventOf<'moved'>): void {
     const track = this.trackOf(time, app, '');
     if (!track) return;
     const last = track.stays.at(-1) as QueueUsage;
@@ -176,13 +186,13 @@ export class Replay {
     this.noteQueuePath(queue);
   }
 
-  private addEnding(time: number, app: string, state: string): void {
+  private addEnding([time, , app, state]: EventOf<'ending'>): void {
     this.completeness.addEnding(app);
     const track = this.trackOf(time, app, '');
     if (track) track.ending = { time, state };
   }
 
-  private addSummary(time: number, app: string, summary: AppSummary): void {
+  private addSummary([time, , app, summary]: EventOf<'summary'>): void {
     this.completeness.noteApp(app);
     if (isFinalized(this.state.settled, app)) return;
     const earlier = this.state.tracks.get(app);
@@ -230,7 +240,7 @@ export class Replay {
     release(track, id, time, known && known.size !== size ? this.smallerSize(track, known.size, size) : size);
   }
 
-  private letGo(time: number, app: string, id: string): void {
+  private letGo([time, , app, id]: EventOf<'let-go'>): void {
     const track = this.state.tracks.get(app);
     const known = track?.held.get(id);
     if (!track || !known) return;

@@ -31,6 +31,7 @@ export interface Track {
   isVouchedFor: boolean;
   submitted: number | undefined;
   launched: number | undefined;
+  /** Its time in each queue, in order. */
   stays: QueueUsage[];
   held: Map<string, Container>;
   /**

@@ -12,11 +12,6 @@ export function plainKey(name: string): string {
   return name.normalize('NFKC').toLowerCase();
 }
 
-/** The billing month that a time lies in. */
-export function utcMonth(time: number): string {
-  return new Date(time).toISOString().slice(0, 7);
-}
-
 /** Which of a cluster's costs a span has, as bits. */
 export const HAS_FEE = 1;
 export const HAS_INSTANCES = 2;

@@ -32,20 +32,27 @@ export function offsetSamplesOf(events: readonly LogEvent[], finishedBefore: num
   let latestFinish = finishedBefore;
   let activation: number | undefined;
   for (const [index, event] of events.entries()) {
-    if (event[1] === 'launched') add(event[0], event[3]);
-    else if (event[1] === 'ending') endings.set(event[2], event[0]);
-    else if (event[1] === 'active') activation = event[0];
+    const stamp = event[0];
+    if (event[1] === 'launched') {
+      const [, , , launchTime] = event;
+      add(stamp, launchTime);
+    } else if (event[1] === 'ending') {
+      const [, , app] = event;
+      endings.set(app, stamp);
+    } else if (event[1] === 'active') activation = stamp;
     else if (event[1] === 'submitted') {
-      add(activation, partsOfId(event[2]).epoch);
+      const [, , app] = event;
+      add(activation, partsOfId(app).epoch);
       activation = undefined;
     } else if (event[1] === 'summary') {
+      const [, , app, { finished }] = event;
       const isFirstLine =
         isSummaryFile &&
-        event[3].finished > latestFinish &&
+        finished > latestFinish &&
         !isInRecovery(event, events[index - 1]) &&
         !isInRecovery(event, events[index + 1]);
-      latestFinish = Math.max(latestFinish, event[3].finished);
-      add(isFirstLine ? event[0] : endings.get(event[2]), event[3].finished);
+      latestFinish = Math.max(latestFinish, finished);
+      add(isFirstLine ? stamp : endings.get(app), finished);
     }
   }
   return samples.sort((a, b) => a.stamp - b.stamp);

@@ -45,13 +45,13 @@ export class Offsets {
 
   /** Refuses a zone that the log contradicts. */
   checkZone(): void {
-    const { zone, withOffset: anchored } = this;
-    const misfits = zone === undefined ? [] : anchored.filter((segment) => !fits(zone, segment));
+    const { zone, withOffset } = this;
+    const misfits = zone === undefined ? [] : withOffset.filter((segment) => !fits(zone, segment));
     const [first] = misfits;
-    if (!first || misfits.length <= anchored.length / 100) return;
+    if (!first || misfits.length <= withOffset.length / 100) return;
     const stamp = new Date(first.from).toISOString().slice(0, 16).replace('T', ' ');
     throw new UserError(
-      `The log's stamps are not in ${zone}: at ${stamp} they are ${first.offset / HOUR_MS} hours ahead of UTC. Leave out --log-time-zone, or give the zone of the ResourceManager's host.`,
+      `The log's timestamps are not in ${zone}: at ${stamp} they are ${first.offset / HOUR_MS} hours ahead of UTC. Leave out --log-time-zone, or give the zone of the ResourceManager's host.`,
     );
   }
 

@@ -11,7 +11,7 @@ import { LineScanner, MAX_LINE_BYTES } from './scanner.js';
 import { type Run, Segmenter } from './segmenter.js';
 
 /** The limit on a file's unzipped size. Hadoop rotates its logs at 256 MiB. */
-export const MAX_FILE_BYTES = 64 * 2 ** 30;
+const MAX_FILE_BYTES = 64 * 2 ** 30;
 /** A file with no stamped line in this much is no log. */
 const PROBE_BYTES = 4 * 2 ** 20;
 /** One chunk is unzipped on another thread while the previous one is scanned. */
@@ -98,7 +98,7 @@ export async function readLogFile(file: SourceFile, options: LogReadOptions): Pr
   }
   if (segmenter.hasEvents && scanner.longLines > 0) {
     warnings.push(
-      `${name}: ${counted(scanner.longLines, 'line')} over the limit of ${MAX_LINE_BYTES / 2 ** 20} MiB left out.`,
+      `${name}: ${counted(scanner.longLines, 'line')} over the limit of ${MAX_LINE_BYTES / 2 ** 20} MiB had to be left out.`,
     );
   }
   const kinds = [...segmenter.kinds].sort();

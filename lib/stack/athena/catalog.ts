@@ -38,7 +38,7 @@ export class Catalog extends Construct {
   readonly databaseName: string;
   readonly workGroupName: string;
   private readonly storage: Storage;
-  /** Apart from the store, so that results expire even where the store is a bucket whose rules are not ours. */
+  /** A separate bucket, so that results expire even if the store is a bucket whose lifecycle rules are not ours. */
   private readonly results: Bucket;
 
   constructor(scope: Construct, id: string, { name, storage, firstDay = EARLIEST_DAY }: CatalogProps) {

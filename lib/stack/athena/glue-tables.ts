@@ -16,7 +16,7 @@ function glueColumn(name: string, type: string, description: string): CfnTable.C
   return { name, type, comment: description.length > 255 ? `${description.slice(0, 252)}...` : description };
 }
 
-/** The files as they are. The CSV reader takes an empty cell only as a string, so every column is one. */
+/** The table over the raw files. The CSV reader accepts an empty cell only as a string, so every column is a string. */
 export function csvTableInput(table: TableInfo, location: string, firstDay: string): CfnTable.TableInputProperty {
   return {
     name: csvTableName(table),
