@@ -52,6 +52,8 @@ export async function explainDay(
       const date = dateNamed(wanted, cluster.known?.calendar ?? Calendar.of('UTC'), now());
       if (!answer.dates.includes(date)) answer.dates.push(date);
       const stored = days.find((each) => each.cluster === cluster.name && each.date === date);
+      // Of a fleet's clusters of the month, few lived on the day, and the others must cost no request.
+      if (!stored && !livedOn(cluster, date)) continue;
       const explanation = await explainCluster(
         task,
         cluster,
@@ -79,6 +81,10 @@ async function newestDates({ store, now }: StoreTask, choice: string | undefined
   return new Set([written, polled.at(-1)].filter((date) => date !== undefined));
 }
 
+function livedOn({ known }: ChosenCluster, date: string): boolean {
+  return known !== undefined && expectedDates(known, { from: date, to: date }).length > 0;
+}
+
 /** A day that is not stored as closed is measured from the polls as they stand. */
 async function explainCluster(
   task: StoreTask,
@@ -94,8 +100,7 @@ async function explainCluster(
   const teams = new Teams(await currentTerms(task, new PriceLists(store), cluster, date));
   const question: Question = { ...asked, personOf: (app) => teams.payerOf(app, app.queue).user };
   const summary = await readSummary(store, day);
-  const isPolled = known && expectedDates(known, { from: date, to: date }).length > 0;
-  if (summary?.closed || !isPolled) return explain(store, day, log, question);
+  if (summary?.closed || !known || !livedOn(cluster, date)) return explain(store, day, log, question);
   return withScratch(async (scratch) => {
     const warning = await measureInto(scratch, { ...task, chargeback: { prices: [] } }, known, [date]);
     if (!warning) return explain(scratch, { date, cluster: name }, log, question);
