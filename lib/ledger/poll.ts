@@ -118,7 +118,6 @@ export interface PollHeader {
   nodesAsked?: { time: number; pauseMs: number };
 }
 
-const ENDED_STATES = new Set(['FINISHED', 'FAILED', 'KILLED']);
 /** With no containers left, the scheduler's cache can for a moment still hold the last one. */
 const CACHE_MARGIN_MS = 60_000;
 
@@ -127,7 +126,8 @@ export function isHidden(app: AppRecord): boolean {
 }
 
 export function hasEnded(app: AppRecord): boolean {
-  return (app.finished > 0 || isHidden(app)) && ENDED_STATES.has(app.state);
+  const { state } = app;
+  return (app.finished > 0 || isHidden(app)) && (state === 'FINISHED' || state === 'FAILED' || state === 'KILLED');
 }
 
 /** It ended before the scheduler took it, so it has 0 containers, not -1, and is in none of the scheduler's counts. */

@@ -3,7 +3,7 @@ import { promisify } from 'node:util';
 import { createGzip, gunzip, gzipSync } from 'node:zlib';
 import { UserError } from '../base/errors.js';
 import { parseJson } from '../base/json.js';
-import { type Amounts, MEMORY, VCORES } from '../base/resources.js';
+import { type Amounts, amountsOf, MEMORY, VCORES } from '../base/resources.js';
 import type { AppRecord, PollHeader } from '../ledger/poll.js';
 
 export const POLL_FORMAT = 1;
@@ -195,8 +195,8 @@ function toRow(app: AppRecord): Row {
 function fromRow(row: Row): AppRecord {
   const started = row[8];
   const extras = row[21];
-  const used: Amounts = { 'memory-mb': row[13], vcores: row[14] };
-  const held: Amounts = { 'memory-mb': row[15], vcores: row[16] };
+  const used = amountsOf(row[13], row[14]);
+  const held = amountsOf(row[15], row[16]);
   return {
     id: row[0],
     user: row[1],

@@ -45,7 +45,7 @@ export const useColumns = [
   use('used_vcore_seconds', 'integer', 'Vcore-seconds allocated.', (row) => row.used[VCORES] ?? 0),
   use('used_MB_seconds', 'integer', 'Megabyte-seconds of memory allocated.', (row) => row.used[MEMORY] ?? 0),
   use('used_gpu_seconds', 'integer', 'Seconds of yarn.io/gpu allocated.', (row) => row.used[GPU] ?? 0),
-  use('used_other_seconds', 'amounts', 'Any other resources.', (row) => otherResources({ ...row.used, [GPU]: 0 })),
+  use('used_other_seconds', 'amounts', 'Any other resources.', (row) => otherResources(row.used, GPU)),
 ];
 
 export const costTable = {

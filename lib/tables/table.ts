@@ -96,11 +96,11 @@ export const resourceColumn = columnsOf<{ resource: string }>().column(
   (row) => row.resource,
 );
 
-/** The custom resources in one cell: `nec.com/ve=60;yarn.io/gpu=7200`. */
-export function otherResources(amounts: Amounts): string {
+/** The custom resources in one cell: `nec.com/ve=60;yarn.io/gpu=7200`. `except` has a column of its own. */
+export function otherResources(amounts: Amounts, except?: string): string {
   let pairs: string[] | undefined;
   for (const resource in amounts) {
-    if (resource === MEMORY || resource === VCORES || !amounts[resource]) continue;
+    if (resource === MEMORY || resource === VCORES || resource === except || !amounts[resource]) continue;
     pairs = [...(pairs ?? []), `${resource}=${amounts[resource]}`];
   }
   return pairs ? pairs.sort().join(';') : '';

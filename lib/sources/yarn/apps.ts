@@ -1,4 +1,4 @@
-import { type Amounts, addAmounts, MEMORY, VCORES } from '../../base/resources.js';
+import { type Amounts, addAmounts, amountsOf, MEMORY, VCORES } from '../../base/resources.js';
 import type { AppRecord } from '../../ledger/poll.js';
 import { asList, asNumber, asRecord, asText, isRecord, type JsonObject, readResource } from './values.js';
 
@@ -14,10 +14,7 @@ export function readApp(json: unknown, keepDiagnostics: boolean): AppRecord | un
   if (app.memorySeconds === undefined || app.vcoreSeconds === undefined) return undefined;
   const started = asNumber(app.startedTime) ?? 0;
   const finished = Math.max(0, asNumber(app.finishedTime) ?? 0);
-  const used: Amounts = {
-    [MEMORY]: asNumber(app.memorySeconds) ?? UNREADABLE,
-    [VCORES]: asNumber(app.vcoreSeconds) ?? UNREADABLE,
-  };
+  const used = amountsOf(asNumber(app.memorySeconds) ?? UNREADABLE, asNumber(app.vcoreSeconds) ?? UNREADABLE);
   addCustomSeconds(used, app.resourceSecondsMap);
   const partitions = isRecord(app.resourceInfo) ? asList(app.resourceInfo.resourceUsagesByPartition) : undefined;
   const attempt = finished === 0 ? MASTER_CONTAINER.exec(asText(app.amContainerLogs))?.[1] : undefined;
@@ -66,14 +63,14 @@ function addEntry(used: Amounts, entry: unknown): void {
 }
 
 function readHeld(app: JsonObject, partitions: unknown[] | undefined): Amounts {
-  const held: Amounts = partitions ? sumOverPartitions(partitions, 'used') : { [MEMORY]: 0, [VCORES]: 0 };
+  const held = partitions ? sumOverPartitions(partitions, 'used') : amountsOf(0, 0);
   held[MEMORY] = Math.max(0, asNumber(app.allocatedMB) ?? 0);
   held[VCORES] = Math.max(0, asNumber(app.allocatedVCores) ?? 0);
   return held;
 }
 
 function sumOverPartitions(partitions: unknown[], field: 'used' | 'pending'): Amounts {
-  const sum: Amounts = { [MEMORY]: 0, [VCORES]: 0 };
+  const sum = amountsOf(0, 0);
   for (const partition of partitions) addAmounts(sum, readResource(asRecord(partition)[field]) ?? {});
   return sum;
 }
