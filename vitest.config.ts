@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
 /** Tests that are long by nature. `npm test` leaves them to `npm run test:long`. */
@@ -8,6 +9,10 @@ const LONG = [
   'test/sources/rm-log/fuzz.test.ts',
   // Days of thousands of apps, held against the true usage
   'test/actions/*accuracy.test.ts',
+  // Days of polls for each test, with an outage or a fault among them
+  'test/actions/healing.test.ts',
+  'test/faults/resource-manager.test.ts',
+  'test/faults/stored-days.test.ts',
   // Walks through the built command
   'test/cli/demo.test.ts',
   'test/docs/walkthrough.test.ts',
@@ -29,7 +34,8 @@ const nodeAlone = {
 
 export default defineConfig({
   test: {
-    maxWorkers: 2,
+    // Each worker loads the CDK and warms up by itself, so more than a few gain little.
+    maxWorkers: Math.min(availableParallelism(), 6),
     projects: [
       {
         test: { ...nodeAlone, name: 'unit', include: ['test/**/*.test.ts'], exclude: ['test/integration/**', ...LONG] },
@@ -39,6 +45,9 @@ export default defineConfig({
         test: {
           ...everySuite,
           name: 'integration',
+          // Each file starts servers of its own. Vitest wants a group for each number of workers.
+          maxWorkers: 2,
+          sequence: { groupOrder: 1 },
           include: ['test/integration/**/*.test.ts'],
           testTimeout: 300_000,
           hookTimeout: 600_000,

@@ -124,6 +124,11 @@ describe('the same lines give the same days', async () => {
       expect(actual[key]).toEqual(expected[key]);
   });
 
+  const importedAtOnce = playedOnce(
+    () => logStore({ chargeback: PRICES }),
+    (store) => store.import(named(parts)),
+  );
+
   test.for([
     ['oldest first', (files) => files],
     ['newest first', (files) => files.toReversed()],
@@ -131,7 +136,7 @@ describe('the same lines give the same days', async () => {
   ])('imported one by one, %s', async ([, order]) => {
     const store = logStore({ chargeback: PRICES });
     for (const text of order(parts)) await store.import({ log: text });
-    expect(tableFiles(store.folder)).toEqual(await daysOf(named(parts), { chargeback: PRICES }));
+    expect(tableFiles(store.folder)).toEqual(tableFiles((await importedAtOnce()).folder));
   });
 
   test("with HDP's audit file imported before anything tells its zone", async () => {

@@ -18,10 +18,11 @@ export default function setup(project) {
   // A store waits for the disk at every write. The integration suite does so, as users do.
   const parent = project.name !== 'integration' && hasRoomInMemory() ? MEMORY_FOLDER : tmpdir();
   const scratch = mkdtempSync(join(parent, 'yarn-usage-tests-'));
+  // Unlike a teardown, this also follows Ctrl-C.
+  process.once('exit', () => rmSync(scratch, { recursive: true, force: true, maxRetries: 5 }));
   const build = () => execFileSync(process.execPath, ['scripts/build-command.mjs', join(scratch, 'command')]);
   writeFileSync(join(scratch, 'package.json'), '{"type":"module"}');
   build();
   project.onTestsRerun(build);
   project.provide('scratch', scratch);
-  return () => rmSync(scratch, { recursive: true, force: true });
 }
