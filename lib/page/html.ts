@@ -9,10 +9,18 @@ export class Html {
 
 export type Content = Html | string | number | undefined | false | readonly Content[];
 
+const LONGEST_COPIED = 4096;
+
+/** Joining copies the pieces, and adding keeps each of them in memory. So short ones are joined, and long ones added. */
+function joined(pieces: readonly string[]): string {
+  const isLong = pieces.some(({ length }) => length > LONGEST_COPIED);
+  return isLong ? pieces.reduce((text, piece) => text + piece) : pieces.join('');
+}
+
 function render(content: Content): string {
   if (content instanceof Html) return content.markup;
   if (content === undefined || content === false) return '';
-  if (typeof content === 'object') return content.map(render).join('');
+  if (typeof content === 'object') return joined(content.map(render));
   return plainText(String(content)).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 }
 
@@ -22,8 +30,7 @@ export function plainText(text: string): string {
 }
 
 export function html(strings: TemplateStringsArray, ...contents: Content[]): Html {
-  // Joining makes one string, where adding would keep every piece of a large page in memory.
-  return new Html(strings.map((string, index) => render(contents[index - 1]) + string).join(''));
+  return new Html(joined(strings.map((string, index) => render(contents[index - 1]) + string)));
 }
 
 export function section(id: string, title: string, about: Content, body?: Content): Html {

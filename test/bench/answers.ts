@@ -9,8 +9,6 @@ import { copyDay, DATE, datesUpTo, reportOnce } from './stores.js';
 
 const YEAR = datesUpTo('2025-12-31', 365);
 const RANGE = ['--from', YEAR[0], '--to', YEAR.at(-1)];
-/** A week of different days is repeated, so that no day has the rows of the one before. */
-const MODEL_DAYS = 7;
 const SMALL_TABLES = ['summary', 'cost', 'jobs', 'capacity', 'leader_board', 'queues', 'user_limits'];
 const QUESTIONS = [
   ['top', '--by', 'job', ...RANGE],
@@ -24,23 +22,37 @@ const QUESTIONS = [
 ];
 
 /** The days come from one poll, and `savings` looks for idle sessions only in days that were watched. */
-function markAsWatched(store) {
-  for (const date of datesUpTo(DATE, MODEL_DAYS)) {
+function markAsWatched(store, days) {
+  for (const date of datesUpTo(DATE, days)) {
     const path = join(store, `summary/day=${date}/default.csv`);
     const [row] = parse(readFileSync(path), { columns: true });
     writeFileSync(path, stringify([{ ...row, polls: 288, backfilled: 'false' }], { header: true }));
   }
 }
 
-/** Only the last `daysOfApps` days get the tables that grow with the apps. */
-export async function yearOf(appsPerDay, daysOfApps) {
-  const { run, stop } = await reportOnce({ days: MODEL_DAYS, users: 2000, appsPerDay, hasOwnJobs: true });
+/** All that an answer reads of an old day's `app_cost` is at its top: the apps that span days. */
+function cutAppCosts(store, days) {
+  for (const date of datesUpTo(DATE, days)) {
+    const path = join(store, `app_cost/day=${date}/default.csv`);
+    const text = readFileSync(path, 'latin1');
+    writeFileSync(path, text.slice(0, text.indexOf(',false\n', text.lastIndexOf(',true\n') + 2 ** 19) + 7), 'latin1');
+  }
+}
+
+/**
+ * Some `days` that the product wrote are repeated, so that no day has the rows of the one before. Only the last
+ * `daysOfApps` days get the whole of the tables that grow with the apps.
+ */
+export async function yearOf({ appsPerDay, days, daysOfApps }) {
+  const { run, stop } = await reportOnce({ days, users: 2000, appsPerDay, hasOwnJobs: true });
   const { store: source } = await run().finally(stop);
-  markAsWatched(source);
+  markAsWatched(source, days);
   const store = newFolder();
-  copyDay(source, ['usage'], YEAR.slice(-14), store, 'default', MODEL_DAYS);
-  copyDay(source, ['apps', 'app_cost'], YEAR.slice(-daysOfApps), store, 'default', MODEL_DAYS);
-  copyDay(source, SMALL_TABLES, YEAR, store, 'default', MODEL_DAYS);
+  copyDay(source, ['usage'], YEAR.slice(-14), store, 'default', days);
+  copyDay(source, ['apps', 'app_cost'], YEAR.slice(-daysOfApps), store, 'default', days);
+  cutAppCosts(source, days);
+  if (daysOfApps < YEAR.length) copyDay(source, ['app_cost'], YEAR.slice(0, -daysOfApps), store, 'default', days);
+  copyDay(source, SMALL_TABLES, YEAR, store, 'default', days);
   return store;
 }
 
@@ -60,7 +72,7 @@ export async function answers() {
     QUESTIONS.map((question) => () => measureCommand([...question, ...out(question), '--store', store]));
   const nameOf = (question) => question.filter((word) => !RANGE.includes(word)).join(' ');
 
-  const store = await yearOf(20_000, YEAR.length);
+  const store = await yearOf({ appsPerDay: 20_000, days: 7, daysOfApps: YEAR.length });
   const script = duckDbScript();
   const [duckDb, ...usual] = await inTurn([() => measure([process.execPath, script, store]), ...askAll(store)], runs);
   const ours = await measureCommand(['top', '--format', 'json', ...RANGE, '--store', store]);
@@ -80,7 +92,7 @@ export async function answers() {
   rmSync(store, { recursive: true });
 
   // A whole year of these apps would take 30 GB.
-  const larger = await yearOf(200_000, 14);
+  const larger = await yearOf({ appsPerDay: 200_000, days: 2, daysOfApps: 14 });
   for (const [index, result] of (await inTurn(askAll(larger), runs)).entries()) {
     const growth = (result.seconds / usual[index].seconds).toFixed(2);
     printResult(

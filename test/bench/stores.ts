@@ -71,12 +71,13 @@ let copies = 0;
 export function copyDay(source, tables, dates, store = newFolder(), cluster = 'default', days = 1) {
   const numbersOf = (date) => `\n${date.split('-').map(Number)},`;
   const keys = [];
-  // Each copy gets apps of its own, or it would count as a second name for one cluster.
+  // Each turn of each copy gets apps of its own, or it would count as a second name for one cluster.
   const epoch = String(JSON.parse(readFileSync(join(source, recordKey('default')), 'utf8')).epoch);
   copies++;
   for (const table of tables) {
     for (const date of dates) {
-      const model = addDays(DATE, -(Math.abs((START - Date.parse(date)) / DAY_MS) % days));
+      const back = Math.abs((START - Date.parse(date)) / DAY_MS) % days;
+      const model = addDays(DATE, -back);
       const text = readFileSync(join(source, `${table}/day=${model}/default.csv`), 'latin1');
       const key = `${table}/day=${date}/${cluster}.csv`;
       const dated = text
@@ -85,7 +86,7 @@ export function copyDay(source, tables, dates, store = newFolder(), cluster = 'd
         .replaceAll('\0', addDays(date, 1))
         .replaceAll(numbersOf(model), numbersOf(date))
         .replaceAll('\ndefault,', `\n${cluster},`);
-      write(store, key, dated.replaceAll(epoch, String(Date.parse(date) + copies)));
+      write(store, key, dated.replaceAll(epoch, String(Date.parse(date) + back * DAY_MS + copies)));
       keys.push(key);
     }
   }
