@@ -29,14 +29,14 @@ class Amount {
 }
 
 /** What is not known is null in JSON and empty in CSV. */
-export type Field = string | number | boolean | Amount | null;
-export type Fields = Record<string, Field>;
+export type OutputValue = string | number | boolean | Amount | null;
+export type OutputRow = Record<string, OutputValue>;
 
 export interface AnswerView {
   /** The table, without the notes. */
   lines(): string[];
   /** All have the same fields. */
-  rows(): Fields[];
+  rows(): OutputRow[];
   /** The CSV header if there are no rows. */
   columns?: string[];
   /** What JSON has beside the rows and notes. */
@@ -76,14 +76,14 @@ function textOf(view: AnswerView, format: Format): string {
   if (format === 'table') return `${tableLines(view).join('\n')}\n`;
   const rows = view.rows();
   if (format === 'json') return `${JSON.stringify({ ...view.about, notes: view.notes, rows }, null, 1)}\n`;
-  const cellOf = (field: Field): string => {
+  const cellOf = (field: OutputValue): string => {
     if (typeof field === 'string') return cleanText(field);
     return field instanceof Amount ? field.toJSON() : String(field ?? '');
   };
   return csvLines([view.columns ?? Object.keys(rows[0] ?? {}), ...rows.map((row) => Object.values(row).map(cellOf))]);
 }
 
-export function amountField(cents: bigint | undefined, currency: string): Field {
+export function amountField(cents: bigint | undefined, currency: string): OutputValue {
   return cents === undefined || !currency ? null : new Amount(formatMoney(cents, currency));
 }
 

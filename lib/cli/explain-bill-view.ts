@@ -10,7 +10,7 @@ import type { Move } from '../analysis/change/moves.js';
 import { nameOfPeriod } from '../analysis/periods.js';
 import { change, decimalsOf, money, sum } from '../base/money.js';
 import { counted, someOf } from '../base/words.js';
-import { type AnswerView, amountField, type Fields, nameCell, numberCell, signedCell } from './answer-output.js';
+import { type AnswerView, amountField, nameCell, numberCell, type OutputRow, signedCell } from './answer-output.js';
 import { alignedLines, paragraphLines } from './terminal.js';
 
 const HEADINGS: Record<Part, string> = {
@@ -45,7 +45,7 @@ export function billView(
     whole_days: wholeDays.now,
     previous_whole_days: wholeDays.before,
   });
-  const rowsOf = (bill: BillChange): Fields[] =>
+  const rowsOf = (bill: BillChange): OutputRow[] =>
     partsOf(bill)
       .flatMap((part) => {
         const details = detailsOf(bill, part.part, limit);

@@ -11,11 +11,11 @@ import { IDLE, UNASSIGNED } from '../settings/chargeback.js';
 import {
   type AnswerView,
   amountField,
-  type Fields,
   gigabyteHoursOf,
   nameCell,
   numberCell,
   numberField,
+  type OutputRow,
 } from './answer-output.js';
 import { alignedLines, paragraphLines } from './terminal.js';
 
@@ -53,7 +53,7 @@ export function savingsView(savings: Savings, scope: string, limit: number | und
   };
 }
 
-function findingFields({ kind, subject, team, user, monthly, currency, isHint, evidence, advice }: Finding): Fields {
+function findingFields({ kind, subject, team, user, monthly, currency, isHint, evidence, advice }: Finding): OutputRow {
   return {
     ...{ kind, subject, team, user },
     monthly_cost: amountField(BigInt(monthly), currency),
@@ -71,7 +71,7 @@ function sizeFields({
   peak,
   percentile95,
   idleHours,
-}: ClusterLoad): Fields {
+}: ClusterLoad): OutputRow {
   return {
     ...{ cluster, days },
     mean_capacity_gb: numberField(meanCapacity / 1024),

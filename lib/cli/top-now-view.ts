@@ -5,10 +5,10 @@ import { duration, someOf } from '../base/words.js';
 import {
   type AnswerView,
   amountField,
-  type Fields,
   NOT_KNOWN,
   numberCell,
   numberField,
+  type OutputRow,
   percentCell,
 } from './answer-output.js';
 import { alignedLines } from './terminal.js';
@@ -19,7 +19,7 @@ export function nowView(top: TopNow, scope: string): AnswerView {
   const currencies = [...total.costs.keys()].sort();
   const costOf = ({ costs, isCostWhole }: AllocationLine, currency: string): bigint | undefined =>
     costs.get(currency) ?? (isCostWhole ? 0n : undefined);
-  const fieldsOf = (line: AllocationLine): Fields => ({
+  const fieldsOf = (line: AllocationLine): OutputRow => ({
     memory_gb: numberField(line.memory / 1024),
     vcores: line.vcores,
     apps: line.apps,

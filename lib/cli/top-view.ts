@@ -8,13 +8,13 @@ import {
   type AnswerView,
   amountField,
   capitalised,
-  type Fields,
   gigabyteHoursOf,
   hoursCell,
   NOT_KNOWN,
   nameCell,
   numberCell,
   numberField,
+  type OutputRow,
   percentCell,
   signedCell,
 } from './answer-output.js';
@@ -58,7 +58,7 @@ export function withOthers<Line extends Named>(
     : lines;
 }
 
-export function nameFields(by: readonly Dimension[], { names, appName }: Named): Fields {
+export function nameFields(by: readonly Dimension[], { names, appName }: Named): OutputRow {
   const fields = Object.fromEntries(by.map((dimension, index) => [dimension, names[index] ?? '']));
   return by.includes('app') ? { ...fields, app_name: appName ?? '' } : fields;
 }
@@ -81,7 +81,7 @@ function withUnknownUse(line: RankedLine): RankedLine {
   return line.isUnmeasured ? { ...line, memorySeconds: Number.NaN, vcoreSeconds: Number.NaN, runs: Number.NaN } : line;
 }
 
-function figureFields({ before }: Top, section: Totalled, ranked: RankedLine): Fields {
+function figureFields({ before }: Top, section: Totalled, ranked: RankedLine): OutputRow {
   const line = withUnknownUse(ranked);
   const { currency } = section;
   const { previous, comparable } = line;

@@ -3,7 +3,7 @@ import { cleanText, csvLines } from '../../tables/csv.js';
 import { budgetFiguresOf, budgetNotes, describeBudgetStatus } from '../budget/status.js';
 import { type BillLine, billLines } from './bill-lines.js';
 import { notesOf, ratesOf } from './notes.js';
-import { hoursOf, type Line, type Statement, sectionsOf } from './statement.js';
+import { hoursOf, type Statement, type StatementLine, sectionsOf } from './statement.js';
 
 /** Teams and users have columns of their own, so that summing a column counts nothing twice. */
 const COLUMNS = [
@@ -60,12 +60,12 @@ function billRows(statement: Statement): Cells[] {
   });
 }
 
-function comparison({ cost, previousCost }: Line, currency: string): string[] {
+function comparison({ cost, previousCost }: StatementLine, currency: string): string[] {
   const amounts = previousCost === undefined ? [cost] : [cost, previousCost, cost - previousCost];
   return amounts.map((cents) => formatMoney(cents, currency));
 }
 
-function userRow(team: string, line: Line, currency: string): Cells {
+function userRow(team: string, line: StatementLine, currency: string): Cells {
   const [cost, previous_cost, change] = comparison(line, currency);
   return {
     line: 'user',

@@ -87,18 +87,18 @@ export interface Statement extends StatementScope {
   since?: { revision: Revision; changes: TeamChange[] };
 }
 
-export interface Line extends StatementFigures {
+export interface StatementLine extends StatementFigures {
   name: string;
   /** Undefined if the month before has no cost at all in this currency. */
   previousCost: bigint | undefined;
 }
 
-export interface TeamLine extends Line {
-  users: Line[];
+export interface TeamLine extends StatementLine {
+  users: StatementLine[];
 }
 
 /** Amounts in different currencies are never added, so each has a section. Its `name` is the currency. */
-export interface Section extends Line {
+export interface Section extends StatementLine {
   teams: TeamLine[];
 }
 
@@ -114,8 +114,8 @@ export function noFigures(): StatementFigures {
   };
 }
 
-function totalOf(name: string, lines: readonly Line[]): Line {
-  const total: Line = { name, ...noFigures(), previousCost: undefined };
+function totalOf(name: string, lines: readonly StatementLine[]): StatementLine {
+  const total: StatementLine = { name, ...noFigures(), previousCost: undefined };
   for (const line of lines) {
     for (const figure of FIGURES) total[figure] += line[figure];
     if (line.previousCost !== undefined) total.previousCost = (total.previousCost ?? 0n) + line.previousCost;
@@ -123,7 +123,7 @@ function totalOf(name: string, lines: readonly Line[]): Line {
   return total;
 }
 
-function largestFirst(a: Line, b: Line): number {
+function largestFirst(a: StatementLine, b: StatementLine): number {
   const byKind = RESERVED_TEAMS.indexOf(a.name) - RESERVED_TEAMS.indexOf(b.name);
   return byKind || compare(b.cost, a.cost) || compare(a.name, b.name);
 }
@@ -143,8 +143,8 @@ export function sectionsOf(statement: Statement): Section[] {
   const isEmptyPart = statement.team !== undefined && statement.charges.length === 0;
   return currenciesOf(isEmptyPart ? { charges: statement.previous.costs } : statement).map((currency) => {
     const previous = statement.previous.costs.filter((each) => each.currency === currency);
-    const teams = new Map<string, Map<string, Line>>();
-    const lineOf = ({ team, user }: UserCost): Line =>
+    const teams = new Map<string, Map<string, StatementLine>>();
+    const lineOf = ({ team, user }: UserCost): StatementLine =>
       entryOf(
         entryOf(teams, team, () => new Map()),
         user,

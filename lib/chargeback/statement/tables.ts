@@ -4,7 +4,7 @@ import { counted, groupDigits } from '../../base/words.js';
 import { describeClusters } from '../../clusters/gaps.js';
 import type { Reconciliation } from '../bill/reconciliation.js';
 import { billLines, billNotes } from './bill-lines.js';
-import { costsByGroup, currenciesOf, hoursOf, type Line, type Section, type Statement } from './statement.js';
+import { costsByGroup, currenciesOf, hoursOf, type Section, type Statement, type StatementLine } from './statement.js';
 
 /** What a statement shows a person, as text, for the terminal and for HTML alike. */
 export interface Row {
@@ -40,7 +40,7 @@ function hours(seconds: bigint, perUnit?: number): string {
 export function sectionTable({ month, previous }: Statement, whole: Section): { headings: string[]; rows: Row[] } {
   const currency = whole.name;
   const part = (cents: bigint): string => (cents === 0n ? '' : money(cents, currency));
-  const columns: [heading: string, isShown: boolean, cell: (line: Line) => string][] = [
+  const columns: [heading: string, isShown: boolean, cell: (line: StatementLine) => string][] = [
     [`${month} ${currency}`, true, (line) => money(line.cost, currency)],
     [previous.month, whole.previousCost !== undefined, (line) => money(line.previousCost ?? 0n, currency)],
     ['Change', whole.previousCost !== undefined, (line) => change(line.cost - (line.previousCost ?? 0n), currency)],
@@ -51,7 +51,7 @@ export function sectionTable({ month, previous }: Statement, whole: Section): { 
     ['GPU-h', whole.gpuSeconds > 0n, (line) => hours(line.gpuSeconds)],
   ];
   const shown = columns.filter(([, isShown]) => isShown);
-  const row = (kind: Row['kind'], line: Line, name = line.name): Row => ({
+  const row = (kind: Row['kind'], line: StatementLine, name = line.name): Row => ({
     kind,
     cells: [name, ...shown.map(([, , cell]) => cell(line))],
   });

@@ -101,7 +101,7 @@ function compareSummaries(a: AppSummary, b: AppSummary): number {
   return b.diagnostics.length - a.diagnostics.length || compare(JSON.stringify(a), JSON.stringify(b));
 }
 
-export function amountsOf(size: Size): Amounts {
+export function parseSize(size: Size): Amounts {
   const pairs = size.split(';').map((pair) => pair.split('='));
   return Object.fromEntries(pairs.map(([resource, amount]) => [resource, Number(amount)]));
 }

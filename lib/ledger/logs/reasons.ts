@@ -52,7 +52,7 @@ export function describeDoubts(calendar: Calendar, kind: DayDoubt['kind'], gaps:
     case 'unproven':
       return `without the main log ${spans}, an older app that outlived the log would not show`;
     case 'refused':
-      return `${counted(count, 'line')} that the rest of the log contradicts left out`;
+      return `the import left out ${counted(count, 'line')} that the rest of the log contradicts`;
     case 'clocks':
       return `the clocks went back, and lines ${spans} may be an hour out`;
     case 'capacity':
@@ -64,7 +64,7 @@ export function describeFlaw(kind: AppFlaw, count: number): string {
   const apps = counted(count, 'app');
   switch (kind) {
     case 'counters':
-      return `for lack of container lines, ${apps} prorated from the summary's counters, which can be far too low`;
+      return `for lack of container lines, the usage of ${apps} is prorated from the summary's counters, which can be far too low`;
     case 'cut':
       return `the log does not show when containers of ${apps} ended, as it broke off or the ResourceManager was down`;
     case 'unwatched':

@@ -3,7 +3,7 @@ import { entryOf } from '../../base/collections.js';
 import { type Amounts, addAmounts, VCORES } from '../../base/resources.js';
 import { type CapacityState, LoggedCapacity, newCapacityState } from './capacity.js';
 import { CompletenessCheck, type CompletenessState, newCompletenessState } from './completeness.js';
-import { amountsOf, type ContainerEvent, type EventOf, type LogEvent, type Size } from './events.js';
+import { type ContainerEvent, type EventOf, type LogEvent, parseSize, type Size } from './events.js';
 import { finalizeApp, LONGEST_ENDING_MS } from './finalize-app.js';
 import { type FinalizedIds, idsWithoutSummary, isFinalized, markFinalized } from './finalized-ids.js';
 import type { LogCoverage, LogFacts, LoggedApp } from './history.js';
@@ -303,6 +303,6 @@ export class Replay {
   }
 
   private amounts(size: Size): Amounts {
-    return entryOf(this.sizes, size, () => amountsOf(size));
+    return entryOf(this.sizes, size, () => parseSize(size));
   }
 }
