@@ -1,6 +1,6 @@
 import type { Reconciliation } from '../chargeback/bill/reconciliation.js';
 import { budgetNotes, budgetTable } from '../chargeback/budget/status.js';
-import { notesOf, ratesOf } from '../chargeback/statement/notes.js';
+import { changeNotes, completenessNotes, ratesOf, reasonNotes } from '../chargeback/statement/notes.js';
 import { type Section, type Statement, sectionsOf } from '../chargeback/statement/statement.js';
 import {
   billTable,
@@ -36,7 +36,7 @@ function changeLines({ since }: Statement): string[] {
   if (!since || since.changes.length === 0) return [];
   const totals = since.changes.map(({ issued, now, ...team }) => ({ ...team, before: issued, after: now }));
   // Only the teams that changed are listed, so their sum is not the statement's total.
-  return ['', ...totalLines(totals, [`Revision ${since.revision.number}`, 'Now'], 'Together')];
+  return totalLines(totals, [`Revision ${since.revision.number}`, 'Now'], 'Together');
 }
 
 function budgetLines({ budgets = [] }: Statement): string[] {
@@ -66,9 +66,10 @@ export function statementLines(statement: Statement): string[] {
   const rates = ratesOf(statement);
   return [
     titleOf(statement),
-    ...wrap(scopeOf(statement), WIDTH),
+    ...[...reasonNotes(statement), scopeOf(statement)].flatMap((text) => wrap(text, WIDTH)),
     completenessOf(statement),
-    ...bulleted(notesOf(statement)),
+    ...bulleted(completenessNotes(statement)),
+    ...changeNotes(statement).flatMap((note) => ['', ...wrap(note, WIDTH)]),
     ...changeLines(statement),
     ...sectionsOf(statement).flatMap((section) => sectionLines(statement, section)),
     ...budgetLines(statement),

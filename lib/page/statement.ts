@@ -1,6 +1,6 @@
 import { change, money } from '../base/money.js';
 import { budgetNotes, budgetTable } from '../chargeback/budget/status.js';
-import { notesOf, ratesOf } from '../chargeback/statement/notes.js';
+import { changeNotes, completenessNotes, ratesOf, reasonNotes } from '../chargeback/statement/notes.js';
 import { type Statement, sectionsOf } from '../chargeback/statement/statement.js';
 import {
   billTable,
@@ -61,6 +61,10 @@ function part(title: string, ...body: Content[]): Html {
   return html`<section><h2>${title}</h2>${body}</section>\n`;
 }
 
+function paragraphs(texts: readonly string[]): Content {
+  return texts.map((text) => html`<p>${text}</p>`);
+}
+
 function changes({ since }: Statement): Content {
   if (!since?.changes.length) return undefined;
   const rows = since.changes.map(({ team, currency, issued, now }) => [
@@ -98,11 +102,11 @@ export function statementHtml(statement: Statement): string {
 </head>
 <body>
 <h1>${titleOf(statement)}</h1>
-<p>${scopeOf(statement)}</p>
+${paragraphs([...reasonNotes(statement), scopeOf(statement)])}
 ${totals.length > 0 && html`<p class="due">Total: ${totals.join(' and ')}</p>`}
 <p>${completenessOf(statement)}</p>
-${list(notesOf(statement))}
-${changes(statement)}
+${list(completenessNotes(statement))}
+${paragraphs(changeNotes(statement))}${changes(statement)}
 ${budgets.length > 0 && part('Budget', flatTable(budgetTable(budgets)), list(budgetNotes(budgets)))}
 ${costs}
 ${reconciliations}

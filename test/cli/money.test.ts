@@ -34,8 +34,8 @@ describe('statement', () => {
       "Statement for 2026-11 (draft)
       Cluster: prod
       Every day is complete.
-        - The figures have changed since revision 1, issued then.
 
+      The figures have changed since revision 1, issued then.
       Team      Revision 1       Now  Difference
       finance       870.00    900.00      +30.00  USD
       risk          870.00    900.00      +30.00  USD
