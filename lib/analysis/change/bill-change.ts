@@ -18,7 +18,7 @@ export type Part = (typeof PARTS)[number];
 
 export interface JobChange extends RunFigures {
   job: string;
-  /** Whose change is the largest comes first. */
+  /** The job's users, the one with the largest change first. */
   users: string[];
   amount: bigint;
 }
@@ -28,7 +28,7 @@ export interface BillChange {
   currency: string;
   before: bigint;
   now: bigint;
-  /** They sum to the change exactly. */
+  /** The parts sum to the change exactly. */
   parts: Record<Part, bigint>;
   wholeDays: { before: number; now: number };
   /** The cost of the days that are not whole, or have no like day before. It is inside the part for the days. */
@@ -39,7 +39,7 @@ export interface BillChange {
   /** Largest first. With `otherJobs` they sum to the part for usage. Undefined if some day does not name its jobs. */
   jobs: JobChange[] | undefined;
   otherJobs: bigint;
-  /** They sum to the part for moves. */
+  /** The moves sum to the part `moves`. */
   moves: (Move & { amount: bigint })[];
 }
 

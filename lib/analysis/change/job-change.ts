@@ -3,9 +3,9 @@ import { type Amounts, addAmounts, MEMORY } from '../../base/resources.js';
 import type { DayKind, LikeDays } from '../like-days.js';
 import type { ChangeTally, CostSums, JobCosts } from './tally.js';
 
-/** In a period with fewer whole days, one run says nothing of how often a job runs. */
+/** In a period with fewer whole days than this, one run does not show how often a job runs. */
 const DAYS_TO_TELL_RARE = 14;
-/** A job that ran on more days than this in the period before is no rare one. */
+/** A job that ran on more days than this in the previous period is not rare. */
 const MOST_RARE_DAYS = 6;
 
 export type JobCause = 'new' | 'gone' | 'more runs' | 'fewer runs' | 'dearer runs' | 'cheaper runs';
@@ -56,7 +56,7 @@ function daysOf(days: Days, isBefore: boolean): Days {
   return days.filter(([kind]) => kind.isBefore === isBefore);
 }
 
-/** Infinity if some weekday has more than its first and its last. */
+/** Counts the dates, or returns Infinity if some weekday has dates between its first and its last. */
 function countDates(days: Days): number {
   if (days.some(([, { dates }]) => dates > 2)) return Number.POSITIVE_INFINITY;
   return new Set(days.flatMap(([, { first, last }]) => [first, last])).size;
@@ -78,7 +78,7 @@ function weightsFor(all: Days, likeDays: LikeDays, currency: string): Weight {
     countDates(now) <= dates + 1;
   if (!isRare) {
     return (kind) => {
-      // A job that went to other clusters is held against the days of those.
+      // A job that moved to other clusters is compared using those clusters' days.
       const groups = (kind.isBefore ? now : before).map(([{ group }]) => group);
       const group = groups.includes(kind.group) ? kind.group : (groups[0] ?? kind.group);
       const others = likeDays.daysLike({ ...kind, group, isBefore: !kind.isBefore });
@@ -120,7 +120,7 @@ export interface RunFigures {
   each: Record<keyof Sides, number>;
 }
 
-/** `ranBefore` takes in the days that were not compared, so that only a job which never ran is called new. */
+/** `ranBefore` includes the days that were not compared, so that only a job which never ran is called new. */
 export function runFiguresOf({ before, now }: Sides, ranBefore: boolean): RunFigures {
   const isLongLived = [before, now].some(({ runs, apps }) => apps > 2 * runs);
   const count = isLongLived ? { before: before.apps, now: now.apps } : { before: before.runs, now: now.runs };

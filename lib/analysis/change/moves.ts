@@ -28,7 +28,7 @@ function jobOfPerson({ user, job }: TeamPeriod): string {
   return `${user}\n${job}`;
 }
 
-const KINDS: { what: Move['what']; keyOf: (stay: TeamPeriod) => string; mostDaysApart?: number }[] = [
+const KINDS: { what: Move['what']; keyOf: (period: TeamPeriod) => string; mostDaysApart?: number }[] = [
   { what: 'person', keyOf: ({ user }) => user },
   { what: 'job', keyOf: jobOfPerson },
   { what: 'job', keyOf: ({ job }) => job, mostDaysApart: HANDOVER_DAYS },
@@ -38,12 +38,12 @@ const KINDS: { what: Move['what']; keyOf: (stay: TeamPeriod) => string; mostDays
  * Finds who was billed to one team and then to another. One who works for several teams side by side has not moved,
  * however the shares shift.
  */
-export function findMoves<Item extends TeamPeriod>(stays: readonly Item[]): Map<Item, Move> {
+export function findMoves<Item extends TeamPeriod>(periods: readonly Item[]): Map<Item, Move> {
   const moves = new Map<Item, Move>();
   for (const { what, keyOf, mostDaysApart } of KINDS) {
-    const named = stays.filter((stay) => what === 'person' || stay.job !== UNKNOWN);
+    const named = periods.filter((period) => what === 'person' || period.job !== UNKNOWN);
     for (const own of groupBy(named, keyOf).values()) {
-      const teams = [...groupBy(own, (stay) => stay.team)]
+      const teams = [...groupBy(own, (period) => period.team)]
         .map(([team, members]) => ({
           team,
           members,
@@ -58,7 +58,7 @@ export function findMoves<Item extends TeamPeriod>(stays: readonly Item[]): Map<
         const { user, job } = members[0] as Item;
         const name = what === 'person' ? user : job;
         const move = { what, name, cameFrom: earlier?.team, leftFor: later?.team, date: later?.first ?? first };
-        for (const stay of members) if (!moves.has(stay)) moves.set(stay, move);
+        for (const period of members) if (!moves.has(period)) moves.set(period, move);
       }
     }
   }
@@ -75,8 +75,9 @@ function isMove(earlier: Span, later: Span, mostDaysApart: number | undefined): 
     earlier.last < later.first ||
     (earlier.last === later.first && earlier.first < later.first && later.first < later.last);
   if (!isAfter || (mostDaysApart !== undefined && later.first > addDays(earlier.last, mostDaysApart))) return false;
-  // One errand for another team at either end of the period is no move, nor are two people's runs that share a name.
+  // A single run for another team at either end of the period is not a move. Nor are two people's runs that share a
+  // name.
   const lasts = ({ first, last }: Span): boolean => last > addDays(first, 1);
   const jobs = new Set(earlier.members.map(jobOfPerson));
-  return (lasts(earlier) && lasts(later)) || later.members.some((stay) => jobs.has(jobOfPerson(stay)));
+  return (lasts(earlier) && lasts(later)) || later.members.some((period) => jobs.has(jobOfPerson(period)));
 }

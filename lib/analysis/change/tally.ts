@@ -8,7 +8,7 @@ import type { TeamPeriod } from './moves.js';
 /** Some days of one kind. The amounts besides `cost` are in cents too, but not whole ones. */
 export interface CostSums {
   cost: number;
-  /** The cost, had every month the same number of days. */
+  /** What the cost would be if every month had the same number of days. */
   inEvenMonths: number;
   /** The cost of its own use, and its share of idle capacity, at fixed rates. */
   own: number;

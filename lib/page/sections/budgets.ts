@@ -4,23 +4,23 @@ import { monthName } from '../format.js';
 import { type Content, html, section } from '../html.js';
 import { type PageColumn, table, withBar } from '../table.js';
 
-/** Of `budgetTable`. */
+/** The position of the column "Used" in `budgetTable`. */
 const USED_COLUMN = 3;
 
 export function budgetsSection({ budgets }: PageFigures): Content {
   const [first] = budgets;
   if (!first) return false;
   const [headings = [], ...rows] = budgetTable(budgets);
-  const cellsOf = new Map(budgets.map((standing, index) => [standing, rows[index] ?? []]));
-  const isOver = (standing: BudgetStatus): boolean =>
-    hasReached(standing, 'reached_100') || hasReached(standing, 'forecast_over');
+  const cellsOf = new Map(budgets.map((status, index) => [status, rows[index] ?? []]));
+  const isOver = (status: BudgetStatus): boolean =>
+    hasReached(status, 'reached_100') || hasReached(status, 'forecast_over');
   const columns = headings.map((heading, column): PageColumn<BudgetStatus> => {
     const isLast = column === headings.length - 1;
-    const cell = (standing: BudgetStatus): Content => {
-      const text = cellsOf.get(standing)?.[column] ?? '';
-      if (isLast && isOver(standing)) return html`<b class="over">${text}</b>`;
-      if (column !== USED_COLUMN || standing.spent === undefined) return text;
-      return withBar(text, percentOf(standing.spent, standing) / 100, isOver(standing) ? 'up' : '');
+    const cell = (status: BudgetStatus): Content => {
+      const text = cellsOf.get(status)?.[column] ?? '';
+      if (isLast && isOver(status)) return html`<b class="over">${text}</b>`;
+      if (column !== USED_COLUMN || status.spent === undefined) return text;
+      return withBar(text, percentOf(status.spent, status) / 100, isOver(status) ? 'up' : '');
     };
     return { heading, isText: column === 0 || isLast, cell };
   });

@@ -19,7 +19,7 @@ type Split = [noun: string, consumers: Consumer[]];
 
 export function dailyCostSection(figures: PageFigures): Content {
   const { currencies, statuses, teams, groups } = figures;
-  // A team's own people take in the capacity that it pays for and no app held, so that the bars sum to its cost.
+  // A team's chart includes the idle capacity that it pays for, so that the bars sum to its cost.
   const splits: Split[] = figures.team ? [['person', teams[0]?.people ?? []]] : [['team', teams]];
   if (groups.length > 1) splits.push(['cluster group', groups]);
   const charts = currencies.flatMap((currency) =>

@@ -9,7 +9,7 @@ import { type Content, type Html, html, section } from '../html.js';
 import { headingIn } from '../sums-columns.js';
 import { type PageColumn, table, twoLines } from '../table.js';
 
-/** The mark tells them apart in grey print. */
+/** Each status has a mark as well as a colour, so that it can be told apart in grey print. */
 const LEGEND: Record<ShownStatus, { mark: string; meaning: string }> = {
   missing: { mark: '×', meaning: 'no report' },
   partial: { mark: '!', meaning: 'apps are missing' },

@@ -35,9 +35,9 @@ function warnings({ statuses, notes, clusters, lacksUse, lacksCost, currencies }
   if (lines.length + notes.length === 0) return false;
   const lead =
     lacksUse || (lacksCost && currencies.length > 0)
-      ? html`<b>Not the whole picture.</b> Any figure that takes in these days may be too low. A dash (${UNKNOWN_MARK}) is not known, and is not zero.`
+      ? html`<b>Not the whole picture.</b> Any figure that includes these days may be too low. A dash (${UNKNOWN_MARK}) is not known, and is not zero.`
       : html`<b>Before you rely on these figures.</b>`;
-  return html`<aside class="warning"><p>${lead}${clusters.length > 1 && ' A day is counted if any cluster is concerned.'} <a href="#days">See the days.</a></p>
+  return html`<aside class="warning"><p>${lead}${clusters.length > 1 && ' A day is counted here if any of its clusters is affected.'} <a href="#days">See the days.</a></p>
 <ul>${lines}${notes.slice(0, MOST_NOTES).map((note) => html`<li>${note}</li>`)}${notes.length > MOST_NOTES && html`<li><a href="#gaps">${counted(notes.length - MOST_NOTES, 'more note')}</a></li>`}</ul></aside>`;
 }
 

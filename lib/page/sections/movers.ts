@@ -64,7 +64,7 @@ export function moversSection(figures: PageFigures): Content {
   const { now, before, moves, scaled } = figures.movers;
   const periods = `${dateRange(now)} against ${dateRange(before)}`;
   if (moves.length === 0) {
-    const why = `Nothing can be compared. To hold ${periods}, both need a whole day with use, priced alike, on the same day of the week.`;
+    const why = `Nothing can be compared. For a comparison of ${periods}, both periods need a whole day with use, priced alike, on the same day of the week.`;
     return section('movers', 'Biggest movers', why);
   }
   const byCurrency = groupBy(moves, ({ currency }) => currency);

@@ -34,7 +34,7 @@ interface Summed<Row> extends Named {
   parts: readonly Row[];
 }
 
-/** A partial day has its whole cost, but not that of all its apps. */
+/** A partial day's total cost is known, but not the cost of all its apps. */
 function lacksOfApps({ lacksUse, lacksCost }: Lacks): Lacks {
   return { lacksUse, lacksCost: lacksCost || lacksUse };
 }
