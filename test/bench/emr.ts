@@ -8,7 +8,7 @@ import { generateScenario } from '../../lib/demo/workload.js';
 import { discoveryOf } from '../../lib/settings/settings.js';
 import { FolderStore } from '../../lib/store/folder.js';
 import { serveEmr } from '../support/emr.js';
-import { inTurn, measureCommand, newFolder, printResult, SEED } from './measure.js';
+import { cpuOf, inTurn, measureCommand, newFolder, printResult, SEED } from './measure.js';
 
 const MINUTE = 60_000;
 const HOUR = 60 * MINUTE;
@@ -22,8 +22,6 @@ async function withEmr(work) {
   await work(emr, (store, ...args) => measureCommand([...args, '--config', config, '--store', store]));
   await emr.close();
 }
-
-const cpuOf = ({ cpuSeconds }) => `${cpuSeconds.toFixed(2)} s of CPU`;
 
 /** One `poll` of many live clusters, and the closing of one busy cluster from its hourly logs. */
 export async function emrDiscovery() {

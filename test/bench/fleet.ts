@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { total } from '../../lib/base/collections.js';
 import { TABLES } from '../../lib/tables/index.js';
 import { serveAsBucket } from './counting-s3.js';
-import { inTurn, measureCommand, newFolder, printResult, RUNS } from './measure.js';
+import { cpuOf, inTurn, measureCommand, newFolder, printResult, RUNS } from './measure.js';
 import { copyDay, datesUpTo, oneDay } from './stores.js';
 
 const NAMES_A_DAY = 40;
@@ -38,7 +38,7 @@ export async function fleet() {
     measureCommand([...command, ...(command[0] === 'page' ? ['--out', page] : []), '--store', location], options);
   for (const command of [...ANSWERS, ...CHORES]) {
     const [result] = await inTurn([() => run(command, store)], Math.min(RUNS, 3));
-    const notes = [`${result.cpuSeconds.toFixed(2)} s of CPU`];
+    const notes = [cpuOf(result)];
     if (ANSWERS.includes(command)) {
       const { stdout } = await run(command, bucket.location, { env: bucket.env });
       if (stdout !== result.stdout) throw new Error(`${command.join(' ')} answers otherwise from the bucket.`);

@@ -1,8 +1,9 @@
-import { fork, spawn } from 'node:child_process';
+import { execFileSync, fork, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, readFileSync } from 'node:fs';
+import { existsSync, mkdtempSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
+import { NODE_24 } from '../../scripts/test-server-paths.mjs';
 
 const options = { seed: { type: 'string', default: '1' }, runs: { type: 'string', default: '7' } };
 const { values, positionals } = parseArgs({ options, allowPositionals: true });
@@ -33,7 +34,16 @@ export async function measure(command, { env, oneCore = false } = {}) {
   return { seconds, cpuSeconds: user + system, mebibytes: kibibytes / 1024, stdout: stdout.join('') };
 }
 
-export const measureCommand = (args, options) => measure([process.execPath, COMMAND, ...args], options);
+export const measureCommand = (args, options) =>
+  measure([options?.node ?? process.execPath, COMMAND, ...args], options);
+
+/** This Node and, where the integration tests have installed it, Node 24, whose heap grows differently. */
+export const NODES = [...new Set([process.execPath, NODE_24])].filter(existsSync).map((node) => ({
+  node,
+  label: `Node ${/\d+/.exec(execFileSync(node, ['--version'], { encoding: 'utf8' }))}`,
+}));
+
+export const cpuOf = ({ cpuSeconds }) => `${cpuSeconds.toFixed(2)} s of CPU`;
 
 /** Runs the contenders in turn, after one round to warm the caches. Gives each one's median time and highest memory. */
 export async function inTurn(contenders, runs = RUNS) {

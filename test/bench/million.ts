@@ -4,8 +4,9 @@ import { takePoll } from '../../lib/actions/poll.js';
 import { addDays, DAY_MS, HOUR_MS, MINUTE_MS } from '../../lib/base/calendar.js';
 import { clustersOf } from '../../lib/settings/settings.js';
 import { FolderStore } from '../../lib/store/folder.js';
+import { TABLES } from '../../lib/tables/index.js';
 import { measureFunction, upload, withStack } from './aws.js';
-import { inTurn, measureCommand, newFolder, printResult, startResourceManager } from './measure.js';
+import { cpuOf, inTurn, measureCommand, NODES, newFolder, printResult, startResourceManager } from './measure.js';
 import { copyDay, DATE, datesUpTo, START, settingsFile, withPrice } from './stores.js';
 
 const INTERVAL = 5 * MINUTE_MS;
@@ -36,24 +37,17 @@ export async function million() {
     `${polls.filter((key) => key.startsWith('polls/')).length} polls, ${Math.round(size / 2 ** 20)} MiB; at most ${busiest.live} apps live`,
   );
 
-  const closing = await measureCommand(
-    ['report', '--config', config, '--store', store, '--no-poll', '--from', DATE, '--to', DATE],
-    { oneCore: true },
-  );
-  printResult(
-    'Closing the day, command',
-    closing,
-    closing.stdout
-      .match(/^(Status|Apps): .*/gm)
-      .join(', ')
-      .replace(/ +/g, ' '),
-  );
-
   const dearer = settingsFile({ chargeback: withPrice(50_000) });
-  printResult(
-    'Pricing it again, command',
-    await measureCommand(['price', '--config', dearer, '--store', store, '--from', DATE], { oneCore: true }),
-  );
+  for (const { node, label } of NODES) {
+    for (const { name } of TABLES) rmSync(join(store, name), { recursive: true, force: true });
+    const run = (...args) =>
+      measureCommand([...args, '--store', store, '--from', DATE, '--to', DATE], { node, oneCore: true });
+    const closing = await run('report', '--config', config, '--no-poll');
+    const outcome = closing.stdout.match(/^(Status|Apps): .*/gm).join(', ');
+    printResult(`Closing the day, command, ${label}`, closing, `${cpuOf(closing)}; ${outcome.replace(/ +/g, ' ')}`);
+    const pricing = await run('price', '--config', dearer);
+    printResult(`Pricing it again, command, ${label}`, pricing, cpuOf(pricing));
+  }
 
   const stamp = `polls/default/${new Date(busiest.time).toISOString().replace('T', '/').replaceAll(':', '')}`;
   const young = logUpTo(store, polls.filter((key) => key < stamp).slice(-30), 8);
@@ -87,7 +81,7 @@ export async function million() {
     printResult(
       'Closing the day, function, with its poll',
       result,
-      result.answer.days.map((day) => `${day.status}, ${day.apps} apps`),
+      `${cpuOf(result)}; ${result.answer.days.map((day) => `${day.status}, ${day.apps} apps`)}`,
     );
   });
   manager.stop();

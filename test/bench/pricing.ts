@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
 import { TABLES } from '../../lib/tables/index.js';
 import { measureFunction, upload, withStack } from './aws.js';
-import { inTurn, measureCommand, printResult } from './measure.js';
+import { cpuOf, inTurn, measureCommand, printResult, RUNS } from './measure.js';
 import { copyDay, datesUpTo, oneDay, settingsFile, withPrice } from './stores.js';
 
 const SIZES = [
@@ -19,14 +19,14 @@ export async function pricing() {
       const config = settingsFile({ chargeback: withPrice(perMonth++) });
       return measureCommand(['price', '--config', config, '--store', store, '--month', '2026-11', ...more]);
     };
-    const [written, tried] = await inTurn([() => price(), () => price('--dry-run')], 3);
-    printResult(`price, ${size}`, written, written.stdout.trim().split('\n').at(0));
-    printResult(`price --dry-run, ${size}`, tried);
+    const [written, tried] = await inTurn([() => price(), () => price('--dry-run')], Math.min(RUNS, 3));
+    printResult(`price, ${size}`, written, `${cpuOf(written)}; ${written.stdout.split('\n')[0]}`);
+    printResult(`price --dry-run, ${size}`, tried, cpuOf(tried));
 
     await withStack('127.0.0.1', async (stack) => {
       await upload(stack, store, keys);
       const result = await measureFunction(stack.poller, { action: 'price', month: '2026-11' });
-      printResult(`price, function, ${size}`, result, `${result.answer.priced} days`);
+      printResult(`price, function, ${size}`, result, `${cpuOf(result)}; ${result.answer.priced} days`);
     });
     rmSync(store, { recursive: true });
   }

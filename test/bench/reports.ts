@@ -1,6 +1,15 @@
 import { rmSync } from 'node:fs';
 import { addDays, DAY_MS, HOUR_MS } from '../../lib/base/calendar.js';
-import { inTurn, measure, measureCommand, newFolder, printResult, startResourceManager } from './measure.js';
+import {
+  cpuOf,
+  inTurn,
+  measure,
+  measureCommand,
+  NODES,
+  newFolder,
+  printResult,
+  startResourceManager,
+} from './measure.js';
 
 const LAST_DAY = '2026-03-12';
 const END = Date.parse(`${LAST_DAY}T00:00-04:00`) + DAY_MS;
@@ -24,22 +33,21 @@ export async function reports() {
     const manager = await startResourceManager({ ...workload, from: END - history * DAY_MS, days: history }, holds);
     await manager.setTime(END + 2 * HOUR_MS);
     const range = ['--from', addDays(LAST_DAY, 1 - days), '--to', LAST_DAY, '--time-zone', 'America/New_York'];
-    const [baseline, ours] = await inTurn([
-      () => measure([process.execPath, 'test/bench/baseline.mjs', manager.url]),
-      async () => {
-        const store = newFolder();
-        const result = await measureCommand(['report', '--rm', manager.url, '--store', store, ...range]);
-        rmSync(store, { recursive: true });
-        return result;
-      },
-    ]);
-    const apps = [...ours.stdout.matchAll(/^Apps: +([\d,]+)/gm)].map((match) => match[1]).join(' + ');
-    const ratio = `${(ours.seconds / baseline.seconds).toFixed(2)} B`;
-    printResult(
-      work,
-      ours,
-      `${ratio}; B is ${baseline.seconds.toFixed(2)} s, ${Math.round(baseline.mebibytes)} MiB; ${apps} apps`,
-    );
+    for (const { node, label } of NODES) {
+      const [baseline, ours] = await inTurn([
+        () => measure([node, 'test/bench/baseline.mjs', manager.url]),
+        async () => {
+          const store = newFolder();
+          const result = await measureCommand(['report', '--rm', manager.url, '--store', store, ...range], { node });
+          rmSync(store, { recursive: true });
+          return result;
+        },
+      ]);
+      const apps = [...ours.stdout.matchAll(/^Apps: +([\d,]+)/gm)].map((match) => match[1]).join(' + ');
+      const ratio = `${(ours.seconds / baseline.seconds).toFixed(2)} B`;
+      const ofBaseline = `B is ${baseline.seconds.toFixed(2)} s, ${Math.round(baseline.mebibytes)} MiB`;
+      printResult(`${work}, ${label}`, ours, `${ratio}; ${cpuOf(ours)}; ${ofBaseline}; ${apps} apps`);
+    }
     manager.stop();
   }
 }

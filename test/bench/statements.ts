@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
 import { TABLES } from '../../lib/tables/index.js';
 import { measureFunction, upload, withStack } from './aws.js';
-import { measureCommand, printResult } from './measure.js';
+import { cpuOf, measureCommand, printResult } from './measure.js';
 import { copyDay, datesUpTo, oneDay, settingsFile, withPrice } from './stores.js';
 
 const SIZES = [
@@ -30,7 +30,7 @@ export async function statements() {
     await withStack('127.0.0.1', async (stack) => {
       await upload(stack, store, [...keys, 'settings/budgets.json']);
       const result = await measureFunction(stack.combiner, { action: 'refresh', month: '2026-11' });
-      printResult(`a month's refresh, function, ${size}`, result);
+      printResult(`a month's refresh, function, ${size}`, result, cpuOf(result));
     });
     rmSync(store, { recursive: true });
   }

@@ -1,10 +1,8 @@
 import { readdirSync } from 'node:fs';
 import { DAY_MS } from '../../lib/base/calendar.js';
 import { measureFunction, upload, withStack } from './aws.js';
-import { measureCommand, newFolder, printResult, startResourceManager } from './measure.js';
+import { cpuOf, measureCommand, newFolder, printResult, startResourceManager } from './measure.js';
 import { START } from './stores.js';
-
-const cpu = ({ cpuSeconds }) => `${cpuSeconds.toFixed(2)} s of CPU`;
 
 /** A first poll of a small and a very large list: stored directly, handed in, and taken in by the poller. */
 export async function writers() {
@@ -14,10 +12,10 @@ export async function writers() {
     const poll = (store, ...flags) =>
       measureCommand(['poll', '--rm', manager.url, '--time-zone', 'UTC', '--store', store, ...flags]);
     const direct = await poll(newFolder());
-    printResult(`A poll of ${apps} apps, stored directly`, direct, cpu(direct));
+    printResult(`A poll of ${apps} apps, stored directly`, direct, cpuOf(direct));
     const store = newFolder();
     const handedIn = await poll(store, '--polls-only');
-    printResult('The same with --polls-only', handedIn, cpu(handedIn));
+    printResult('The same with --polls-only', handedIn, cpuOf(handedIn));
     await withStack(manager.url, async (stack) => {
       const key = readdirSync(store, { recursive: true }).find((each) => each.endsWith('.gz'));
       await upload(stack, store, [key]);
