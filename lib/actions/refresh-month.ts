@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '../base/errors.js';
 import { parseJson } from '../base/json.js';
 import { daysOfMonth, nextMonth } from '../base/month.js';
@@ -109,8 +110,11 @@ export async function publishNewest(
     // A stamp from the future comes from a wrong clock, and would hold up every run.
     if (otherBegan > began && otherBegan <= now()) return [];
     if (!(await store.swap(key, other, stamp))) continue;
+    const publishedFrom = performance.now();
     const keys = await publish();
     if ((await store.get(key))?.toString() === stamp) return keys;
+    // The other run needs about as long as we did. If we took the stamp back before its end, it would start again too.
+    await sleep(performance.now() - publishedFrom);
   }
   throw new UserError(`Other runs kept writing beside ${store.locate(key)} at the same moment. Try again.`);
 }
