@@ -1,17 +1,17 @@
 import { type Period, periodBefore } from '../analysis/periods.js';
 import { UNPRICED } from '../analysis/usage.js';
 import { addDays, datesBetween } from '../base/calendar.js';
-import { entryOf, total } from '../base/collections.js';
+import { total } from '../base/collections.js';
 import { readAhead } from '../base/read-ahead.js';
 import { readBudgetStatuses } from '../chargeback/budget/read-statuses.js';
-import { lateFailures, readSpanning } from '../chargeback/late-failures.js';
+import { LateFailureFinder, readSpanning } from '../chargeback/late-failures.js';
 import { exclusionNote, groupsOf } from '../clusters/survey.js';
 import { FACTOR, MINIMUM_PERCENT } from '../ledger/scheduler-snapshot.js';
-import { Breakdown, type Team } from '../page/figures/breakdown.js';
+import { Breakdown } from '../page/figures/breakdown.js';
 import { Capacity } from '../page/figures/capacity.js';
 import { Failures } from '../page/figures/failures.js';
 import type { Gathered } from '../page/figures/figures.js';
-import { type AppDayCost, type AppDays, completeApp } from '../page/figures/largest-apps.js';
+import { AppCompleter } from '../page/figures/largest-apps.js';
 import { comparedPeriod, type Movers, MoverTally } from '../page/figures/movers.js';
 import { QueueFiguresTally } from '../page/figures/queues.js';
 import type { ClusterDay } from '../page/figures/statuses.js';
@@ -47,7 +47,8 @@ export async function gather(task: StoreTask, survey: ReadableSurvey, scope: Pag
   const failures = new Failures(breakdown);
   const capacity = new Capacity(dates.length);
   const days: ClusterDay[] = [];
-  const withAppCosts: ReadableDay[] = [];
+  const priced: ReadableDay[] = [];
+  const withJobs = new Set<ReadableDay>();
   for await (const day of reader.days({ detail: 'causes', itemized: true })) {
     const stored = survey.days[days.length] as ReadableDay;
     const { summary } = stored;
@@ -59,15 +60,20 @@ export async function gather(task: StoreTask, survey: ReadableSurvey, scope: Pag
     const hasTeams = !lacks.includes('team');
     const hasAllUse = total(day.rows.map((row) => row.memorySeconds)) >= (summary.used_MB_seconds ?? 0);
     days.push({ cluster: name, group, date, summary, isPriced: currency !== UNPRICED, hasTeams, hasAllUse });
-    if (currency !== UNPRICED && !lacks.includes('app') && summary.apps) withAppCosts.push(stored);
+    if (currency !== UNPRICED && summary.apps) priced.push(stored);
+    if (!lacks.includes('app')) withJobs.add(stored);
     // The loop holds on to a day while the next is parsed, so its rows would outlive the young heap.
     Object.assign(day, { rows: [], charges: [] });
   }
-  const storedDays = survey.days.filter(({ scratch }) => !scratch);
-  for await (const failure of lateFailures(task.store, storedDays)) failures.addLate(failure);
+  const completer = new AppCompleter(breakdown.listedApps());
+  const finder = new LateFailureFinder();
+  const readApps = (day: ReadableDay): ReturnType<typeof readSpanning> => readSpanning(day.scratch ?? task.store, day);
+  for await (const [day, apps = []] of readAhead(priced, DAYS_AT_ONCE, readApps)) {
+    if (withJobs.has(day)) completer.add(apps, indexes.get(day.date) as number);
+    if (!day.scratch) for (const failure of finder.add(day.cluster, apps)) failures.addLate(failure);
+  }
   failures.finish();
   const teams = breakdown.teams();
-  await completeApps(task, teams, withAppCosts, indexes);
   const { period, wholeDays, findings } = await savings.finish();
   return {
     ...{ dates, cluster, days, teams },
@@ -79,35 +85,6 @@ export async function gather(task: StoreTask, survey: ReadableSurvey, scope: Pag
     budgets: await readBudgetStatuses(task.store, to.slice(0, 7), task.now(), task.chargeback),
     ofClusters: { capacity, ...(await readQueues(task, reader)).result() },
   };
-}
-
-/** Only the apps that span days are read, which stand at the top of `app_cost`. */
-async function completeApps(
-  { store }: StoreTask,
-  teams: readonly Team[],
-  days: readonly ReadableDay[],
-  indexes: ReadonlyMap<string, number>,
-): Promise<void> {
-  const listed = new Map(
-    teams
-      .flatMap(({ people }) => people)
-      .flatMap(({ team, name, jobs }) =>
-        jobs.flatMap((job) =>
-          job.apps.map((app) => [[app.cluster, app.id, team, name, job.name].join('\n'), app] as const),
-        ),
-      ),
-  );
-  const ids = new Set([...listed.values()].map(({ id }) => id));
-  const charges = new Map<AppDays, AppDayCost[]>();
-  for await (const [{ date }, rows = []] of readAhead(days, DAYS_AT_ONCE, (day) =>
-    readSpanning(day.scratch ?? store, day, ids),
-  )) {
-    for (const { cluster, id, team, user, job, currency, cost } of rows) {
-      const app = listed.get([cluster, id, team, user, job].join('\n'));
-      if (app) entryOf(charges, app, () => []).push({ day: indexes.get(date) as number, currency, cost: Number(cost) });
-    }
-  }
-  for (const [app, own] of charges) completeApp(app, own);
 }
 
 /** A range of under two weeks is compared with days before it. */

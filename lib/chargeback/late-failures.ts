@@ -29,25 +29,38 @@ export interface LateFailure extends Omit<SpanningApp, 'sharedIdleCost'> {
   outcome: 'failed' | 'killed';
 }
 
-/** A day's `cost` knows only the failures up to its close. This finds the rest, within some days that are in order. */
+/** A day's `cost` knows only the failures up to its close. This finds the rest, in days that it is given in order. */
+export class LateFailureFinder {
+  /** By cluster and id. */
+  private readonly running = new Map<string, Map<string, SpanningApp[]>>();
+
+  add(cluster: string, apps: readonly SpanningApp[]): LateFailure[] {
+    const running = entryOf(this.running, cluster, () => new Map());
+    const failures: LateFailure[] = [];
+    for (const app of apps) {
+      const { id, outcome } = app;
+      const earlier = running.get(id);
+      if (outcome === 'running') {
+        if (earlier) earlier.push(app);
+        else running.set(id, [app]);
+      } else if (earlier) {
+        running.delete(id);
+        if (outcome !== 'failed' && outcome !== 'killed') continue;
+        for (const day of earlier) failures.push({ ...day, outcome, cost: day.cost - day.sharedIdleCost });
+      }
+    }
+    return failures;
+  }
+}
+
+/** The late failures within some days that are in order. */
 export async function* lateFailures(store: Store, days: readonly SurveyedDay[]): AsyncGenerator<LateFailure> {
   const dayCounts = new Map<string, number>();
   for (const { cluster } of days) dayCounts.set(cluster, (dayCounts.get(cluster) ?? 0) + 1);
   const wanted = days.filter(({ cluster, summary }) => summary.apps && dayCounts.get(cluster) !== 1);
-  const byCluster = new Map<string, Map<string, SpanningApp[]>>();
-  for await (const [{ cluster }, rows = []] of readAhead(wanted, FILES_AT_ONCE, (day) => readSpanning(store, day))) {
-    const running = entryOf(byCluster, cluster, () => new Map());
-    for (const row of rows) {
-      const { id, outcome } = row;
-      if (outcome === 'running') {
-        entryOf(running, id, () => []).push(row);
-        continue;
-      }
-      const earlier = running.get(id) ?? [];
-      running.delete(id);
-      if (outcome !== 'failed' && outcome !== 'killed') continue;
-      for (const day of earlier) yield { ...day, outcome, cost: day.cost - day.sharedIdleCost };
-    }
+  const finder = new LateFailureFinder();
+  for await (const [{ cluster }, apps = []] of readAhead(wanted, FILES_AT_ONCE, (day) => readSpanning(store, day))) {
+    yield* finder.add(cluster, apps);
   }
 }
 
@@ -61,29 +74,21 @@ export function addLateFailure(
   charge[`${failure.outcome}Cost`] += least(failure.cost, rest);
 }
 
-/** The apps that span days stand at the top of the file. `ids` narrows them down. Undefined if the day has no cost. */
-export function readSpanning(
-  store: Store,
-  day: SurveyedDay,
-  ids?: ReadonlySet<string>,
-): Promise<SpanningApp[] | undefined> {
-  const makeRow = (line: Line): SpanningApp | undefined => {
-    const id = line.uniqueText(APP_COST.application_id);
-    if (ids && !ids.has(id)) return undefined;
-    return {
-      id,
-      cluster: day.cluster,
-      date: day.date,
-      team: line.text(APP_COST.team),
-      user: line.text(APP_COST.user),
-      queue: line.text(APP_COST.queue),
-      job: line.text(APP_COST.job),
-      currency: line.currency(),
-      cost: line.value(APP_COST.cost),
-      sharedIdleCost: line.value(APP_COST.shared_idle_cost),
-      outcome: line.text(APP_COST.outcome),
-    };
-  };
+/** The apps that span days, which stand at the top of the file. Undefined if the day has no cost. */
+export function readSpanning(store: Store, day: SurveyedDay): Promise<SpanningApp[] | undefined> {
+  const makeRow = (line: Line): SpanningApp => ({
+    id: line.uniqueText(APP_COST.application_id),
+    cluster: day.cluster,
+    date: day.date,
+    team: line.text(APP_COST.team),
+    user: line.text(APP_COST.user),
+    queue: line.text(APP_COST.queue),
+    job: line.text(APP_COST.job),
+    currency: line.currency(),
+    cost: line.value(APP_COST.cost),
+    sharedIdleCost: line.value(APP_COST.shared_idle_cost),
+    outcome: line.text(APP_COST.outcome),
+  });
   const until = (line: Line): boolean => !line.value(APP_COST.spans_days);
   return joinBatches(makeBatches(store, appCostTable, day, makeRow, { until }));
 }

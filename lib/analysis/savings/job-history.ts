@@ -23,15 +23,12 @@ export function dayNumber(date: string): number {
 class Series {
   private values = new Float32Array(FIELDS.length);
   private end = 0;
+  lastDay: number | undefined;
 
   constructor(readonly owner: JobOwner) {}
 
   get length(): number {
     return this.end / FIELDS.length;
-  }
-
-  get lastDay(): number | undefined {
-    return this.values[this.end - FIELDS.length];
   }
 
   /** Starts a day, unless it is the newest. */
@@ -42,6 +39,7 @@ class Series {
       larger.set(this.values);
       this.values = larger;
     }
+    this.lastDay = day;
     this.values[this.end + DAY] = day;
     this.end += FIELDS.length;
   }

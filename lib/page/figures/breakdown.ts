@@ -2,7 +2,7 @@ import { UNPRICED, type UsageDay, type UsageRow } from '../../analysis/usage.js'
 import { entryOf, groupBy } from '../../base/collections.js';
 import { GPU } from '../../base/resources.js';
 import { UNMEASURED } from '../../settings/chargeback.js';
-import { type AppList, keepLargestApp, mayBeListed, noApps } from './largest-apps.js';
+import { type AppList, keepLargestApp, type ListedApp, mayBeListed, noApps } from './largest-apps.js';
 import { addAt, type Daily, SeriesByPerson, seriesOf, sumDaily } from './series.js';
 import { addMoney, addRow, type Money, type Named, noSums, sumOf } from './sums.js';
 
@@ -74,6 +74,14 @@ export class Breakdown {
 
   personOf({ team, user }: Pick<UsageRow, 'team' | 'user'>): PersonTally | undefined {
     return this.tallies.get(team)?.people.get(user);
+  }
+
+  *listedApps(): Generator<ListedApp> {
+    for (const [team, { people }] of this.tallies) {
+      for (const [user, { jobs }] of people) {
+        for (const [job, { apps }] of jobs) for (const app of apps) yield { team, user, job, app };
+      }
+    }
   }
 
   teams(): Team[] {

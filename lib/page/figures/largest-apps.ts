@@ -1,4 +1,6 @@
 import { UNPRICED, type UsageDay, type UsageRow } from '../../analysis/usage.js';
+import { groupBy } from '../../base/collections.js';
+import type { SpanningApp } from '../../chargeback/late-failures.js';
 import { addMoney, type Money } from './sums.js';
 
 export const MOST_APPS = 5;
@@ -90,21 +92,37 @@ function newApp(id: string, cluster: string, day: number): AppDays {
   };
 }
 
-/** A row of `app_cost`, with the index of its date. */
-export interface AppDayCost {
-  day: number;
-  currency: string;
-  cost: number;
+/** An app that a page lists, and where it is listed. */
+export interface ListedApp extends Pick<UsageRow, 'team' | 'user' | 'job'> {
+  app: AppDays;
 }
 
-/** Gives an app that spans days its whole cost, also for the days on which another app of its job was larger. */
-export function completeApp(app: AppDays, charges: readonly AppDayCost[]): void {
-  app.cost = {};
-  for (const { day, currency, cost } of charges) {
-    addMoney(app.cost, currency, cost);
-    app.firstDay = Math.min(app.firstDay, day);
-    app.lastDay = Math.max(app.lastDay, day);
+/** Gives each listed app that spans days its whole cost, also for the days on which another app of its job was larger. */
+export class AppCompleter {
+  private readonly listed: Map<string, ListedApp[]>;
+  /** How many rows of `app_cost` each has had. */
+  private readonly rows = new Map<AppDays, number>();
+
+  constructor(listed: Iterable<ListedApp>) {
+    this.listed = groupBy(listed, ({ app }) => app.id);
   }
-  app.lacksCost = app.isUnpriced;
-  app.lacksUse = app.isUnpriced || charges.length > app.pieces;
+
+  add(apps: readonly SpanningApp[], day: number): void {
+    for (const row of apps) {
+      const app = this.listed.get(row.id)?.find((each) => isListedAs(each, row))?.app;
+      if (!app) continue;
+      const rows = (this.rows.get(app) ?? 0) + 1;
+      this.rows.set(app, rows);
+      if (rows === 1) app.cost = {};
+      addMoney(app.cost, row.currency, Number(row.cost));
+      app.firstDay = Math.min(app.firstDay, day);
+      app.lastDay = Math.max(app.lastDay, day);
+      app.lacksCost = app.isUnpriced;
+      app.lacksUse = app.isUnpriced || rows > app.pieces;
+    }
+  }
+}
+
+function isListedAs({ app, team, user, job }: ListedApp, row: SpanningApp): boolean {
+  return app.cluster === row.cluster && team === row.team && user === row.user && job === row.job;
 }
