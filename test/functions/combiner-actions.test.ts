@@ -101,10 +101,10 @@ it('finishes a refresh while days keep being written', async () => {
   const { store, folder, cluster, read } = await setUp();
   const busyStore = new FolderStore(folder);
   let ended = 0;
-  busyStore.stream = async (key) => {
+  busyStore.get = async (key) => {
     if (key.startsWith('cost/'))
       await storeBilledDays(store, '2026-03-01', '2026-03-01', { cluster: `etl-${ended++}` });
-    return store.stream(key);
+    return store.get(key);
   };
   expect(await refreshMonth(busyStore, '2026-03', () => cluster.now)).toContain('statements/2026-03/draft.csv');
   expect(await read('statements/2026-03/draft.csv')).toContain(',finance,');
