@@ -2,6 +2,7 @@ import { closeSync, createReadStream, fstatSync, openSync, readdirSync, readFile
 import { rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { Readable } from 'node:stream';
+import { setImmediate } from 'node:timers/promises';
 import { fileFailure } from '../base/errors.js';
 import { FileDraft } from './file-draft.js';
 import { checkKey, type Store, writeWhole } from './store.js';
@@ -20,7 +21,9 @@ export class FolderStore implements Store {
     return join(this.root, checkKey(key));
   }
 
-  get(key: string): Promise<Buffer | undefined> {
+  async get(key: string): Promise<Buffer | undefined> {
+    // Timers and signals need a turn during a long run of reads.
+    await setImmediate();
     return this.unlessAbsent(key, (path) => readFileSync(path));
   }
 
