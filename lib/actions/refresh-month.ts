@@ -48,7 +48,7 @@ export function refreshMonth(store: Store, month: string, now: () => number): Pr
     await combine(store, range, async (chunk) => void leaderBoard.push(Buffer.from(chunk)), now());
     const pages = writeAllPages(store, range, now());
     const files = {
-      'leader_board.csv': Buffer.concat(leaderBoard),
+      'leader_board.csv': Buffer.concat(leaderBoard.splice(0)),
       'page.html': ((await pages.next()).value as TeamPage).page,
     };
     const statement = await draftStatement(store, { month }, now());

@@ -22,10 +22,15 @@ function realTeamsIn(statement: Statement): string[] {
   return teamsIn(statement).filter((team) => !RESERVED_TEAMS.includes(team));
 }
 
-async function forEachTeam(teams: readonly string[], write: (team: string) => Promise<unknown>): Promise<void> {
-  for (let start = 0; start < teams.length; start += TEAMS_AT_ONCE) {
-    await allSettled(teams.slice(start, start + TEAMS_AT_ONCE).map(write));
+async function forEachTeam<Team>(
+  teams: Iterable<Team> | AsyncIterable<Team>,
+  write: (team: Team) => Promise<unknown>,
+): Promise<void> {
+  const batch: Team[] = [];
+  for await (const team of teams) {
+    if (batch.push(team) === TEAMS_AT_ONCE) await allSettled(batch.splice(0).map(write));
   }
+  await allSettled(batch.map(write));
 }
 
 /** A fleet refreshes its month many times a day, for a few teams each time. S3 charges far less for a read, and keeps no version. */
@@ -85,6 +90,8 @@ export async function storeTeamPages(
   const lacking = new Set(teams);
   const put = (team: string, page: string): Promise<void> =>
     putIfChanged(store, teamKey(team, statement.month, 'page.html'), page);
-  for await (const { team, page } of pages) if (team !== undefined && lacking.delete(team)) await put(team, page);
-  await forEachTeam([...lacking], (team) => put(team, FILE_FORMATS.html.render(teamPart(statement, team))));
+  await forEachTeam(pages, async ({ team, page }) => {
+    if (team !== undefined && lacking.delete(team)) await put(team, page);
+  });
+  await forEachTeam(lacking, (team) => put(team, FILE_FORMATS.html.render(teamPart(statement, team))));
 }
