@@ -4,11 +4,11 @@ import { type Amounts, amountsOf } from '../base/resources.js';
 import type { AppDay } from '../ledger/day.js';
 import { hasEnded } from '../ledger/poll.js';
 import type { StoredDay } from '../store/keys.js';
-import type { Store } from '../store/store.js';
 import type { Outcome } from '../tables/app-cost.js';
 import { appsTable } from '../tables/apps.js';
 import { storedText } from '../tables/csv.js';
 import { fieldsOf, type Line, UnreadableRow } from '../tables/line.js';
+import type { TableFiles } from '../tables/reader.js';
 import { makeBatches } from '../tables/reader.js';
 
 /** All that pricing knows of an app's day. It is no more than a row of `apps` holds, and spelled as there. */
@@ -55,7 +55,7 @@ export function useOf({ app, queue, used, byQueue = [{ queue, used, hourly: [] }
 
 const FIELDS = fieldsOf(appsTable);
 
-export function readAppUses(store: Store, stored: StoredDay, day: Day): AsyncGenerator<AppUse[]> {
+export function readAppUses(store: TableFiles, stored: StoredDay, day: Day): AsyncGenerator<AppUse[]> {
   return makeBatches(store, appsTable, stored, (line) => useIn(line, day));
 }
 

@@ -5,7 +5,7 @@ import type { Store } from '../store/store.js';
 import { appCostTable } from '../tables/app-cost.js';
 import { type CostRow, costTable } from '../tables/cost.js';
 import { jobsTable } from '../tables/jobs.js';
-import { readRows, unlessDamaged } from '../tables/reader.js';
+import { readRows, type TableFiles, unlessDamaged } from '../tables/reader.js';
 import { deleteTables, writeTable } from '../tables/stored-days.js';
 import type { FileScope, StoredRow } from '../tables/table.js';
 import type { PricedDay } from './day-pricer.js';
@@ -15,7 +15,7 @@ export type StoredCost = StoredRow<typeof costTable>[];
 export type CostedUse = readonly Pick<StoredCost[number], 'apps' | 'used_MB_seconds'>[];
 
 /** Undefined if the day has no cost. */
-export function readCost(store: Store, day: StoredDay): Promise<StoredCost | undefined> {
+export function readCost(store: TableFiles, day: StoredDay): Promise<StoredCost | undefined> {
   return readRows(store, costTable, day);
 }
 

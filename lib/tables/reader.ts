@@ -9,8 +9,13 @@ import type { StoredRow, TableInfo } from './table.js';
 
 const LINE_FEED = 0x0a;
 
+/** What the reader needs of a store. */
+export interface TableFiles extends Pick<Store, 'locate'> {
+  stream(key: string): Promise<AsyncIterable<Buffer> | Iterable<Buffer> | undefined>;
+}
+
 export class DamagedFileError extends UserError {
-  constructor(store: Store, table: TableInfo, day: StoredDay, problem: string) {
+  constructor(store: TableFiles, table: TableInfo, day: StoredDay, problem: string) {
     const { date, cluster } = day;
     const range = `--cluster ${cluster} --from ${date} --to ${date}`;
     super(
@@ -59,7 +64,7 @@ function splitCells(papa: typeof Papa, text: string): string[] {
 
 /** Streams one file's rows in batches, of which there is at least one; none if there is no such file. */
 export async function* makeBatches<Row>(
-  store: Store,
+  store: TableFiles,
   table: TableInfo,
   day: StoredDay,
   makeRow: RowMaker<Row>,
@@ -74,7 +79,7 @@ export async function* makeBatches<Row>(
   let made = 0;
   let rest: Buffer = Buffer.alloc(0);
   try {
-    for await (const chunk of body as AsyncIterable<Buffer>) {
+    for await (const chunk of body) {
       const bytes = rest.length > 0 ? Buffer.concat([rest, chunk]) : chunk;
       const searched = sought ? bytes.toString('latin1') : '';
       const rows: Row[] = [];
@@ -122,7 +127,7 @@ function patternFor(texts: readonly string[]): RegExp {
 
 /** As `makeBatches`, with rows that have the columns' own names. */
 export function readBatches<T extends TableInfo, Name extends keyof StoredRow<T> = keyof StoredRow<T>>(
-  store: Store,
+  store: TableFiles,
   table: T,
   day: StoredDay,
   { columns, ...options }: ReadOptions<Name> = {},
@@ -148,7 +153,7 @@ export async function joinBatches<Row>(batches: AsyncIterable<Row[]>): Promise<R
 
 /** A small file's rows; undefined if there is no such file. */
 export function readRows<T extends TableInfo, Name extends keyof StoredRow<T> = keyof StoredRow<T>>(
-  store: Store,
+  store: TableFiles,
   table: T,
   day: StoredDay,
   options?: ReadOptions<Name>,

@@ -7,17 +7,16 @@ import { Teams } from '../../chargeback/teams.js';
 import type { Terms } from '../../chargeback/terms.js';
 import type { SurveyedDay } from '../../clusters/survey.js';
 import { IDLE, UNMEASURED } from '../../settings/chargeback.js';
-import type { Store } from '../../store/store.js';
 import { appCostTable } from '../../tables/app-cost.js';
 import { costTable } from '../../tables/cost.js';
 import { jobsTable } from '../../tables/jobs.js';
 import { leaderBoardTable } from '../../tables/leader-board.js';
 import { fieldsOf, type Line } from '../../tables/line.js';
-import { joinBatches, makeBatches, readRows } from '../../tables/reader.js';
+import { joinBatches, makeBatches, readRows, type TableFiles } from '../../tables/reader.js';
 
 /** One cluster's day, and the store that has its tables. */
 export interface DayFiles {
-  store: Store;
+  store: TableFiles;
   day: SurveyedDay;
   group: string;
 }

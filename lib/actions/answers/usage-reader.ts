@@ -12,12 +12,12 @@ import type { ChosenCluster } from '../../clusters/choose.js';
 import { dayGap, type Gap, joinGaps } from '../../clusters/gaps.js';
 import { exclusionNote, groupsOf } from '../../clusters/survey.js';
 import { UNMEASURED } from '../../settings/chargeback.js';
-import type { Store } from '../../store/store.js';
 import { capacityTable } from '../../tables/capacity.js';
 import { costTable } from '../../tables/cost.js';
 import { jobsTable } from '../../tables/jobs.js';
 import { leaderBoardTable } from '../../tables/leader-board.js';
 import { prefetched } from '../../tables/prefetch.js';
+import type { TableFiles } from '../../tables/reader.js';
 import type { StoreTask } from '../task.js';
 import { readHours, readRates, readStartUpCost } from './day-rates.js';
 import {
@@ -35,7 +35,9 @@ import { describeManyGaps } from './notes.js';
 import type { ReadableDay, ReadableSurvey } from './open-days.js';
 import { currentTerms } from './terms.js';
 
-const DAYS_AT_ONCE = 8;
+/** Bytes that wait longer than a few large days are freed late. A fleet's days are many and small. */
+const DATES_AHEAD = 3;
+const MOST_DAYS_AHEAD = 16;
 const MANY_DAYS = 14;
 /** A day with a gap of these kinds is too low or too high, and so is not compared. */
 const NOT_WHOLE: readonly Gap['kind'][] = ['doubled', 'unfinished', 'awaiting', 'unbilled'];
@@ -95,9 +97,11 @@ export class UsageReader {
       rows: passes ? rows.filter(passes) : rows,
     });
     const tables = [costTable, jobsTable, ...(detail === 'causes' ? [capacityTable] : [])];
-    const fetch = (day: ReadableDay): Promise<Store> =>
+    const fetch = (day: ReadableDay): Promise<TableFiles> =>
       prefetched(day.scratch ?? this.task.store, day, day.summary.source === 'import' ? [leaderBoardTable] : tables);
-    for await (const [day, store] of readAhead(this.survey.days, DAYS_AT_ONCE, fetch)) {
+    const { days } = this.survey;
+    const perDate = Math.ceil(days.length / new Set(days.map(({ date }) => date)).size);
+    for await (const [day, store] of readAhead(days, Math.min(DATES_AHEAD * perDate, MOST_DAYS_AHEAD), fetch)) {
       this.task.progress?.(`Reading ${day.cluster} ${day.date}`);
       const loaded = await this.load(store, day, request);
       const { usage } = loaded;
@@ -151,7 +155,7 @@ export class UsageReader {
     if (NOT_WHOLE.includes(gap.kind)) for (const key of keysOf(gap)) this.notWhole.add(key);
   }
 
-  private async load(store: Store, day: ReadableDay, { detail, itemized }: UsageRequest): Promise<LoadedDay> {
+  private async load(store: TableFiles, day: ReadableDay, { detail, itemized }: UsageRequest): Promise<LoadedDay> {
     const { date, summary } = day;
     const cluster = this.clusterNamed(day.cluster);
     const { name, group } = cluster;

@@ -3,6 +3,7 @@ import type { SurveyedDay } from '../../clusters/survey.js';
 import type { Store } from '../../store/store.js';
 import { costTable } from '../../tables/cost.js';
 import { prefetched } from '../../tables/prefetch.js';
+import type { TableFiles } from '../../tables/reader.js';
 import { lateFailures } from '../late-failures.js';
 import { readCost, type StoredCost } from '../stored-cost.js';
 import { ChargeTally } from './charges.js';
@@ -15,7 +16,7 @@ export async function* readCosts(
   store: Store,
   days: readonly SurveyedDay[],
 ): AsyncGenerator<[SurveyedDay, StoredCost | undefined]> {
-  const fetch = async (day: SurveyedDay): Promise<Store | undefined> =>
+  const fetch = async (day: SurveyedDay): Promise<TableFiles | undefined> =>
     day.summary.source === 'import' ? undefined : prefetched(store, day, [costTable]);
   for await (const [day, fetched] of readAhead(days, FILES_AT_ONCE, fetch))
     yield [day, fetched && (await readCost(fetched, day))];
