@@ -179,3 +179,11 @@ test('--now gives what each app holds and has cost, over its written days and th
   expect(today.gaps).toMatchObject([{ kind: 'open', from: '2026-03-03' }]);
   expect(allFiles(simulation.folder)).toEqual(before);
 });
+
+test('refuses days whose cents a number could not sum exactly', async () => {
+  const chargeback = priced({ prices: [{ from: '2026-01-01', perDay: 40_000_000_000_000 }] });
+  const { task } = await busyStore(1, { chargeback });
+  const { sections } = await top(task, { from: '2026-03-02', to: '2026-03-03', by: ['job'] });
+  expect(sections[0].total.cost).toBe(8_000_000_000_000_000n);
+  await expect(top(task, { month: MONTH, by: ['job'] })).rejects.toThrow('only a statement sums exactly');
+});

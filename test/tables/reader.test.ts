@@ -1,4 +1,8 @@
+import { parse } from 'csv-parse/sync';
+import { stringify } from 'csv-stringify/sync';
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { formatMoney } from '../../lib/base/money.js';
 import { FolderStore } from '../../lib/store/folder.js';
 import { DamagedFileError, readRows } from '../../lib/tables/reader.js';
 import { columnsOf } from '../../lib/tables/table.js';
@@ -53,4 +57,38 @@ test.for([
   const error = await read(HEADER + ROW.repeat(9000) + row).catch((failure) => failure);
   expect(error).toBeInstanceOf(DamagedFileError);
   expect(error.message).toContain(`t/day=2026-03-09/prod.csv is damaged (${problem}`);
+});
+
+test('reads any text as another CSV reader does, however it is quoted', async () => {
+  const text = fc.string({ unit: fc.constantFrom(...'ab,"; é名😀'), maxLength: 6 });
+  const rows = fc.array(fc.tuple(text, fc.bigInt(-(10n ** 17n), 10n ** 17n), fc.constantFrom('USD', 'JPY', 'KWD')));
+  const property = fc.asyncProperty(rows, fc.boolean(), async (cells, quoted) => {
+    const records = cells.map(([name, cents, currency]) => [
+      name,
+      cents % 1000n,
+      formatMoney(cents, currency),
+      currency,
+    ]);
+    const file = stringify([['name', 'n', 'cost', 'currency'], ...records], { quoted, quoted_empty: quoted });
+    const expected = parse(file, { columns: true }).map(({ name, n }, index) => {
+      return { name, n: Number(n), cost: cells[index][1] };
+    });
+    expect(await read(file, { columns: ['name', 'n', 'cost'] })).toEqual(expected);
+  });
+  await fc.assert(property, { seed: 1, numRuns: 40 });
+});
+
+test('tells apart more names than its cache holds, and names longer than that', async () => {
+  const names = Array.from({ length: 70_000 }, (_, index) => `job-${index % 40_000}`);
+  names.splice(50_000, 0, 'x'.repeat(3_000_000), 'after');
+  const rows = await read(`name\n${names.join('\n')}\n`, { columns: ['name'] });
+  expect(rows.map(({ name }) => name).join() === names.join()).toBe(true);
+});
+
+test('finds the lines that hold a text in any script, and stops where it is told to', async () => {
+  const file = 'name,n\né,1\n"名,前",2\nplain,3\n"名,前",4\n';
+  const numbers = async (options) => (await read(file, { columns: ['n'], ...options })).map(({ n }) => n);
+  expect(await numbers({ containing: ['名,前'] })).toEqual([2, 4]);
+  expect(await numbers({ containing: ['é', 'plain'] })).toEqual([1, 3]);
+  expect(await numbers({ until: (_, rows) => rows === 2 })).toEqual([1, 2]);
 });
