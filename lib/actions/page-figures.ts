@@ -26,7 +26,7 @@ import type { StoreTask } from './task.js';
 
 const DAYS_AT_ONCE = 8;
 const LONGEST_MONTH = 31;
-/** What to cut is a question about how things run now, so a range longer than a month has it from its last weeks. */
+/** Savings concern how things run now, so a range longer than a month takes them from its last weeks. */
 const RECENT_DAYS = 28;
 
 export interface PageScope extends Period {

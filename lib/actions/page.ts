@@ -15,9 +15,9 @@ import type { StoreTask } from './task.js';
 export interface PageRequest extends PeriodRequest, Pick<StoreTask, 'chargeback' | 'progress'> {
   /** One team's exact name. The page then holds nothing of any other team. */
   team?: string;
-  /** Stands above the heading. */
+  /** Text to show above the heading. */
   notice?: string;
-  /** Takes in today so far, from the polls. Without it the page has the stored days alone, as a statement does. */
+  /** Includes today so far, from the polls. Without it the page has only the stored days, as a statement does. */
   measuresOpenDays?: boolean;
 }
 

@@ -20,7 +20,7 @@ import type { StoreTask } from './task.js';
 const SHORT_LIFE_MS = 2 * DAY_MS;
 
 export interface SavingsRequest extends PeriodRequest {
-  /** Whose findings. */
+  /** Selects whose findings to list. */
   filters?: Pick<Filters, 'team' | 'user'>;
 }
 
@@ -92,7 +92,7 @@ export class SavingsSearch {
       tally.jobs.addLateFailure({ ...failure, group }, failure.date, Number(failure.cost));
     }
     const findings = tally.findings(await this.sessions.findings({ monthly: tally.monthly, lastDate: tally.lastDate }));
-    // A cluster's size tells of every team's use.
+    // A cluster's size would reveal every team's use, so it is left out of a filtered answer.
     const sizes = Object.keys(this.filters).length > 0 ? [] : tally.sizes();
     const notes = [...reader.notes(), ...this.sessions.notes];
     if (tally.isShort)
@@ -101,7 +101,7 @@ export class SavingsSearch {
   }
 }
 
-/** Undefined unless the day is of lives that were all short. Of several, the start and the end are not told apart. */
+/** Returns undefined unless all the day's lives were short. Several lives are treated as one. */
 function shortLifeOn(
   { date, summary }: SurveyedDay,
   { known }: ChosenCluster,

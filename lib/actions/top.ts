@@ -49,7 +49,7 @@ export async function top(task: StoreTask, request: TopRequest): Promise<Top> {
     for await (const day of reader.days({ detail, filters })) {
       const lacks = (dimensions: readonly Dimension[]): boolean => dimensions.some((each) => day.lacks.includes(each));
       if (lacks(filtered)) unfiltered.add(day.date);
-      // Against a day that does not name its jobs, every job would look new.
+      // A day that does not name its jobs is not compared, because every job would look new.
       ranking.add(lacks([...by, ...filtered]) ? { ...day, isWhole: false } : day);
     }
     const sections = ranking.result();

@@ -11,7 +11,7 @@ export interface Absences {
   wasOff(group: string, date: string): boolean;
 }
 
-/** How much of each date is known in full, for each group of clusters. A short-lived cluster has no week of its own. */
+/** How much of each date is known in full. It goes by group, because a short-lived cluster has no week of its own. */
 export class Coverage {
   /** By group and date, the currency of each cluster's day; undefined for one that is not whole. */
   private readonly groups = new Map<string, Map<string, (string | undefined)[]>>();

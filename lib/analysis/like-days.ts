@@ -22,9 +22,9 @@ interface DayCounts {
 }
 
 /**
- * Makes the period before comparable with this one, however many days of each are known. Its whole days are scaled to
- * this period's, Mondays to Mondays, so that a month that has had only a weekend is not held against working days.
- * Only `add` may be called before all days have been added.
+ * Makes the previous period comparable with this one, however many days of each are known. Its whole days are scaled to
+ * this period's by weekday, so that a month which has had only a weekend is not compared with working days. Only `add`
+ * may be called before all days have been added.
  */
 export class LikeDays {
   readonly before: Period;

@@ -8,7 +8,7 @@ export interface Period {
 }
 
 /** The month that a period is, if it is exactly one. */
-export function monthOf({ from, to }: Period): string | undefined {
+function monthOf({ from, to }: Period): string | undefined {
   const month = from.slice(0, 7);
   const days = daysOfMonth(month);
   return days.from === from && days.to === to ? month : undefined;

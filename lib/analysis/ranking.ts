@@ -24,7 +24,7 @@ export interface RankedLine extends Figures {
   /** One for each dimension. */
   names: string[];
   appName?: string;
-  /** All that it has is capacity of which nobody knows the use, so its usage and runs are not 0 but unknown. */
+  /** The line holds only unmeasured capacity, so its usage and runs are unknown rather than 0. */
   isUnmeasured?: boolean;
   /** What the period before had, as it stands. Undefined if that is not known. */
   previous?: Measures;
@@ -132,7 +132,10 @@ export class Ranking {
     if (isByApp) this.fold(section, (tally) => tally.isFinal);
   }
 
-  /** The currencies in order, and then the days with no price. One that only the period before has would show false zeros. */
+  /**
+   * Returns a section for each currency, and then one for unpriced days. A currency that only the previous period has
+   * is left out, because it would show false zeros.
+   */
   result(): RankedSection[] {
     return [...this.sections]
       .filter(([, { tallies, hasNow }]) => tallies.size > 0 && hasNow)
@@ -212,7 +215,7 @@ function compareLines(lines: RankedLine[], tallies: readonly Tally[], likeDays: 
     const scaled = { cost: 0, memorySeconds: 0, isKnown: false };
     for (const [kind, { cost, memorySeconds }] of tallies[index]?.byKind ?? []) {
       const isCompared = likeDays?.isCompared(kind) ?? true;
-      // A day of this period that cannot be compared stands on both sides, and so shows no change.
+      // A day of this period that cannot be compared is counted on both sides, and so shows no change.
       const weight = kind.isBefore ? Number(isCompared && (likeDays?.weightOf(kind) ?? 1)) : Number(!isCompared);
       scaled.isKnown ||= isCompared;
       scaled.cost += cost * weight;
@@ -221,7 +224,7 @@ function compareLines(lines: RankedLine[], tallies: readonly Tally[], likeDays: 
       previous.cost += BigInt(cost);
       previous.memorySeconds += memorySeconds;
     }
-    // With nothing to compare, nothing before may only mean that those days are missing.
+    // If nothing can be compared, a previous total of 0 may only mean that those days are missing.
     if (scaled.isKnown || previous.cost > 0n || previous.memorySeconds > 0) line.previous = previous;
     return scaled;
   });

@@ -29,16 +29,16 @@ export function secondsOf(row: UsageRow): Amounts {
 
 /** Turns one day's costs into what they would have been at other rates. */
 export interface Revaluation {
-  /** For the length of the month alone. */
+  /** The factor for the length of the month alone. */
   calendar: number;
-  /** These take in `calendar`. */
+  /** These factors include `calendar`. */
   idle: number;
   work(row: UsageRow): number;
 }
 
 const UNCHANGED: Revaluation = { calendar: 1, idle: 1, work: () => 1 };
 
-/** Holds each group's rates at those of the first day that it is given, so that what changes is usage alone. */
+/** Fixes each group's rates at those of its first day, so that only usage can change the cost. */
 export class FixedRates {
   private readonly first = new Map<string, Rates>();
 

@@ -74,7 +74,7 @@ export interface UsageDay {
   group: string;
   date: string;
   currency: string;
-  /** It is over, and nothing says that its figures are too low or too high. Only such days are compared. */
+  /** The day is over, and nothing suggests that its figures are too low or too high. Only such days are compared. */
   isWhole: boolean;
   /** The dimensions in which its rows have only `UNKNOWN`. */
   lacks: readonly Dimension[];
@@ -93,7 +93,7 @@ export interface UsageDay {
 /** Names or patterns with `*`. A row must match one of those given for each dimension. */
 export type Filters = Partial<Record<Dimension, readonly string[]>>;
 
-/** As in the team rules, a queue takes in those below it, and `root.` may be left out. */
+/** As in the team rules, a queue includes those below it, and `root.` may be left out. */
 function spellings(dimension: Dimension, pattern: string): string[] {
   if (dimension === 'type') return [pattern, pattern.toUpperCase()];
   return dimension === 'queue' ? [pattern, `root.${pattern}`].flatMap((path) => [path, `${path}.*`]) : [pattern];

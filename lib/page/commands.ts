@@ -2,7 +2,7 @@ import type { Period } from '../analysis/periods.js';
 import type { PageFigures } from './figures/figures.js';
 import { type Html, html } from './html.js';
 
-/** Somebody will paste it into a shell. */
+/** Quotes a word for a shell, because a reader will paste the command into one. */
 function quoted(word: string): string {
   return /^[\w.,:@/-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
@@ -23,7 +23,7 @@ export function periodOf({ dates }: Pick<PageFigures, 'dates'>): Period {
   return { from: dates[0] as string, to: dates.at(-1) as string };
 }
 
-/** A command that looks at what the page does. */
+/** Builds a command with the same period and scope as the page. */
 export function commandFor(figures: PageFigures, name: string, period = periodOf(figures)): Html {
   return command(name, { ...period, cluster: figures.cluster, team: figures.team });
 }

@@ -38,7 +38,7 @@ interface Layer {
   values: Float64Array;
 }
 
-/** What is nobody's is pale and on top, so that the teams' own costs share one baseline. */
+/** Cost that belongs to no team is pale and on top, so that the teams' own costs share one baseline. */
 const BACKGROUND = new Map([
   [UNKNOWN_NAME, 'unknown'],
   [IDLE, 'idle'],

@@ -47,7 +47,7 @@ export function use(resource: Resource, seconds: number, isLacking = false): str
 
 const moneyFormats = new Map<string, (cents: number) => string>();
 
-export function money(cents: number, currency: string, isLacking = false): string {
+export function moneyWithSymbol(cents: number, currency: string, isLacking = false): string {
   return atLeast(isLacking, cents, entryOf(moneyFormats, currency, () => moneyIn(currency))(cents));
 }
 

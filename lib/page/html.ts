@@ -25,7 +25,7 @@ function render(content: Content): string {
 }
 
 /** A direction mark in a name could turn the figures beside it around. */
-export function plainText(text: string): string {
+function plainText(text: string): string {
   return text.replace(/\p{Bidi_Control}/gu, '');
 }
 

@@ -1,6 +1,6 @@
 import type { PageFigures } from './figures/figures.js';
 import type { Resource, Sums } from './figures/sums.js';
-import { amount, atLeast, money, share, UNITS, UNKNOWN_MARK, use } from './format.js';
+import { amount, atLeast, moneyWithSymbol, share, UNITS, UNKNOWN_MARK, use } from './format.js';
 import type { PageColumn } from './table.js';
 
 /** `Cost`, or `Cost in EUR` beside another currency. */
@@ -10,7 +10,7 @@ export function headingIn(heading: string, currency: string, { currencies }: Pag
 
 export function costCell({ cost, lacksCost }: Pick<Sums, 'cost' | 'lacksCost'>, currency: string): string {
   const cents = cost[currency];
-  if (cents !== undefined) return money(cents, currency, lacksCost);
+  if (cents !== undefined) return moneyWithSymbol(cents, currency, lacksCost);
   // Amounts in another currency carry the mark for what is not known.
   return lacksCost && Object.keys(cost).length === 0 ? UNKNOWN_MARK : '';
 }

@@ -5,7 +5,7 @@ import type { Job, Person, Team } from './figures/breakdown.js';
 import type { PageFigures } from './figures/figures.js';
 import type { AppDays } from './figures/largest-apps.js';
 import { largestFirst, type Named, type Sums, sumMoney, sumOf } from './figures/sums.js';
-import { amount, dateRange, money, UNKNOWN_MARK, use } from './format.js';
+import { amount, dateRange, moneyWithSymbol, UNKNOWN_MARK, use } from './format.js';
 import { type Content, type Html, html } from './html.js';
 import { costCell, headingIn, runsCell, type Shares, sharesOf } from './sums-columns.js';
 import { searchBox, twoLines, withBar } from './table.js';
@@ -15,7 +15,7 @@ const SHOWN = 15;
 /** In pixels. */
 const [DIGIT_WIDTH, GAP, LEAST_WIDTH, BAR_WIDTH] = [9.5, 14, 116, 170];
 
-/** An app has no count of runs. */
+/** A row's figures. An app's row has no count of runs. */
 type Part = Sums | Pick<Sums, 'cost' | 'memory' | 'lacksCost' | 'lacksUse'>;
 
 /** How many of each are listed under one of the level above. */
@@ -150,7 +150,7 @@ export class Tree {
     const isUnused = sums.memory === 0 && whole?.runs === 0 && !sums.lacksUse;
     const wasted = (hasWaste ? currencies : [])
       .filter((currency) => currency in sums.cost)
-      .map((currency) => money(whole?.wasted[currency] ?? 0, currency, sums.lacksCost || sums.lacksUse))
+      .map((currency) => moneyWithSymbol(whole?.wasted[currency] ?? 0, currency, sums.lacksCost || sums.lacksUse))
       .filter((figure) => figure !== UNKNOWN_MARK);
     return [
       ...currencies.map((currency) => costCell(sums, currency)),

@@ -73,7 +73,7 @@ export const EMR = {
   archives: `${FOLDERS.emr}archives/`,
   /** Holds the rest, which only saves calls to EMR. */
   notes: `${FOLDERS.index}emr/`,
-  /** A file for each cluster that discovery still has to do with. */
+  /** A file for each cluster that discovery is still following. */
   followed: `${FOLDERS.index}emr/followed/`,
   /** An empty file for each cluster whose primaries EMR is to be asked for again. */
   doubted: `${FOLDERS.index}emr/doubted/`,
@@ -87,7 +87,7 @@ export function emrIdsFolder(cluster: string): string {
   return `${EMR.names}${cluster}/`;
 }
 
-/** There while a cluster is out of the figures, as its record may be deleted and made again. */
+/** This file exists while a cluster is excluded, so that the exclusion survives the loss of the record. */
 export function exclusionKey(cluster: string): string {
   return `${FOLDERS.excluded}${FOLDERS.records}${cluster}`;
 }
@@ -102,7 +102,7 @@ export const INDEX = {
   revived: `${FOLDERS.index}revived/`,
   /** For each start of a ResourceManager, the cluster that polled it first. */
   epochs: `${FOLDERS.index}epochs/`,
-  /** There once every record is in the index. */
+  /** This file exists once every record is in the index. */
   complete: `${FOLDERS.index}complete`,
 } as const;
 
@@ -140,7 +140,7 @@ export function monthKey(month: string, name: string): string {
   return `${FOLDERS.combined}month=${month}/${name}`;
 }
 
-/** Tells which run last wrote a month's combined files and draft statement. */
+/** The key of the stamp that names the run which last wrote a month's combined files and draft statement. */
 export function stampKey(month: string, choice?: string): string {
   return monthKey(month, `${choiceFolder(choice)}refreshed.json`);
 }

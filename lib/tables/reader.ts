@@ -168,8 +168,3 @@ export function unlessDamaged<T>(reading: Promise<T>): Promise<T | undefined> {
     throw error;
   });
 }
-
-/** A cell is a slice of its whole chunk of the file, and would keep all of that in memory. */
-export function detached(cell: string): string {
-  return structuredClone(cell);
-}

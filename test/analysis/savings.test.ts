@@ -27,7 +27,7 @@ test('a cluster that is too large gets a size, with the hours that would have pa
   // It keeps 44 of 100 containers, and the burst's work is not saved.
   const saved = (331 * 56 + 5 * 10) * CONTAINER_HOUR;
   expect(findings).toMatchObject([{ kind: 'cluster size', isHint: false, monthly: Math.round((saved * 30) / 14) }]);
-  expect(findings[0].evidence).toMatch(/At 352 GB .* passed it in 5 of 336 hours/);
+  expect(findings[0].evidence).toMatch(/had 800 GB\. .* Capped at 352 GB .* passed that cap in 5 of 336 hours/);
 });
 
 test('a cluster that works office hours gets a schedule, with or without prices', async () => {

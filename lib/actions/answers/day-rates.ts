@@ -49,7 +49,7 @@ export async function readRates(
   { lists, cluster, hours, cost }: { lists: PriceLists; cluster: ChosenCluster; hours: CapacityHour[]; cost: number },
 ): Promise<Rates | undefined> {
   const { date } = files.day;
-  // Every row of a day says alike how it was priced.
+  // All rows of a day agree on how it was priced.
   const columns = ['basis', 'price_list', 'cluster_group', 'currency'] as const;
   const [row] = (await readRows(files.store, costTable, files.day, { columns, until: (_, rows) => rows > 0 })) ?? [];
   if (!row) return undefined;

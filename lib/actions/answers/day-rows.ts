@@ -138,7 +138,7 @@ export function leftoverRow(files: DayFiles, { team, queue, cost }: Charge): Usa
   return { ...blankRow(files, name), team, isWork: false, cost, idleCost: cost, runs: 0 };
 }
 
-/** For a priced day whose jobs are not known. */
+/** Reads a row for each payer, for a priced day whose jobs are not known. */
 export async function readPayerRows(files: DayFiles): Promise<UsageRow[]> {
   const stored = (await readRows(files.store, costTable, files.day)) ?? [];
   return stored
@@ -157,7 +157,7 @@ export async function readPayerRows(files: DayFiles): Promise<UsageRow[]> {
     }));
 }
 
-/** All that the old tool's days have, and those that release 0.1.0 left without a price. */
+/** Reads a row for each YARN account. Imported days, and unpriced days from release 0.1.0, have nothing finer. */
 export async function readAccountRows(files: DayFiles): Promise<UsageRow[]> {
   const columns = ['user', 'used_MB_seconds', 'used_vcore_seconds'] as const;
   return ((await readRows(files.store, leaderBoardTable, files.day, { columns })) ?? []).map((leader) => ({
@@ -217,6 +217,7 @@ export async function* readAppRows(
     }
     yield rows;
   }
-  // The tables disagree, which the caller finds from their sums. No charge is lost over it.
+  // Charges without an app are yielded too, so that none is lost. The caller notices from the sums that tables
+  // disagree.
   yield [...unmatched.values()].map((charge) => ({ ...blankRow(files), ...charge }));
 }

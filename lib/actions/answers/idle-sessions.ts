@@ -68,7 +68,7 @@ export class IdleSessions {
     const holders = [...groupBy(this.sessions, holderOf)];
     if (holders.length > MOST_SESSIONS) {
       this.notes.push(
-        `Only the ${MOST_SESSIONS} largest users of shells and notebooks were examined; --team or --user reaches the others.`,
+        `Only the ${MOST_SESSIONS} largest users of shells and notebooks were examined. Give --team or --user to examine the others.`,
       );
     }
     const largest = holders.sort(([, a], [, b]) => sizeOf(b) - sizeOf(a)).slice(0, MOST_SESSIONS);
@@ -80,7 +80,7 @@ export class IdleSessions {
     const paceOf = (findings: readonly Finding[]): number => total(findings.map((finding) => finding.monthly));
     const [byHours, byApps]: [SessionFinding[], Finding[]] = [[], []];
     for (const [holder, days] of largest) {
-      // Both ways can see the same session, so only the one that sees more is counted.
+      // The hourly and the daily method can find the same session, so only the larger finding is counted.
       const ofHours = sessionFindings(days, hours.get(holder) ?? [], context);
       const ofApps = overnightFindings(overnight.get(holder) ?? [], context);
       if (paceOf(ofApps) > SEES_MORE * paceOf(ofHours)) byApps.push(...ofApps);

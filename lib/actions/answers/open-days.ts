@@ -71,7 +71,7 @@ function openDates({ days, gaps, clusters }: Survey): Map<string, string[]> {
   return open;
 }
 
-/** Does some work on a survey whose open days, written or not, stand as of the newest poll. */
+/** Runs `work` on a survey whose open days, stored or not, are measured up to the newest poll. */
 export async function withOpenDays<Result>(
   task: StoreTask,
   survey: Survey,

@@ -86,7 +86,10 @@ export async function resolvePeriod(store: Store, request: PeriodRequest, now: n
   return { from: greatest(start, fourWeeksBack), to };
 }
 
-/** As `settlePeriod`, for an answer that can show open days: in a store's first four weeks the default runs to the newest poll. */
+/**
+ * Like `resolvePeriod`, for an answer that can show open days. In a store's first four weeks, the default period runs
+ * to the newest poll.
+ */
 export async function resolveOpenPeriod(store: Store, request: PeriodRequest, now: number): Promise<Period> {
   const period = await resolvePeriod(store, request, now);
   if ((request.from ?? request.to ?? request.day ?? request.month) !== undefined) return period;

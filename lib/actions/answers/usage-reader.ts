@@ -210,18 +210,18 @@ export class UsageReader {
   private noteStatus(day: ReadableDay, charges: Charge[] | undefined): void {
     const gap = gapOf(day, charges);
     if (gap?.kind === 'unpriced' && day.scratch) gap.detail = 'no price covers it, so it has no cost';
-    // To a statement a day with no price is only that. Here its usage counts, so its status matters too.
+    // A statement says only that a day is unpriced. An answer counts its usage, so it also reports the day's status.
     const ofUsage = gap?.kind === 'unpriced' ? statusGapOf(day) : undefined;
     const isToldByBill = gap?.kind === 'unpriced' && this.ofBill.has(`${day.cluster}/${day.date}`);
     for (const each of [isToldByBill ? undefined : gap, ofUsage]) if (each) this.note(each);
   }
 
   private noteNoJobs({ cluster, date }: ReadableDay, isMissing: boolean): void {
-    const mend = `run "yarn-usage price --cluster ${cluster}" with these days as --from and --to`;
+    const advice = `run "yarn-usage price --cluster ${cluster}" with these days as --from and --to`;
     this.note(
       isMissing
-        ? dayGap(cluster, date, 'outdated', `its jobs and runs are not stored, and show as (unknown); ${mend}`)
-        : dayGap(cluster, date, 'unfinished', `its tables disagree, so its jobs show as (unknown); ${mend}`),
+        ? dayGap(cluster, date, 'outdated', `its jobs and runs are not stored, and show as (unknown); ${advice}`)
+        : dayGap(cluster, date, 'unfinished', `its tables disagree, so its jobs show as (unknown); ${advice}`),
     );
   }
 

@@ -6,9 +6,9 @@ import { UNPRICED, type UsageDay, type UsageRow } from '../usage.js';
 export const MONTH_DAYS = 30;
 
 /**
- * Something to cut. So that no money is counted twice, the findings about jobs count only their own use, each a part of
- * it that the others leave out, and those about clusters count only capacity that no app held. Unused allocation
- * is use too, so it counts only what is left once those about jobs are taken off.
+ * Something to cut. No money is counted twice. Findings about jobs count separate parts of the jobs' own use, and
+ * findings about clusters count only capacity that no app held. Unused allocation counts only the use that is left
+ * after the findings about jobs.
  */
 export interface Finding {
   kind: 'failing job' | 'dearer job' | 'idle session' | 'unused allocation' | 'cluster size' | 'start-up' | 'idle tail';

@@ -5,10 +5,10 @@ import { UNPRICED, type UsageDay } from '../usage.js';
 
 /** All that the findings about a cluster may count of one of its days. */
 export interface IdleCapacity {
-  /** What the day's capacity cost, and the part of it that no app held. Neither takes in `startUp`. */
+  /** What the day's capacity cost, and the part of it that no app held. Neither includes `startUp`. */
   whole: number;
   idle: number;
-  /** The time in which EMR started it. */
+  /** The cost of the time in which EMR was starting the cluster. */
   startUp: number;
   /** The cluster's owner, or (idle). */
   team: string;

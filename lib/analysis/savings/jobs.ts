@@ -12,8 +12,8 @@ const RARE_CHANCE = 0.01;
 const FEWEST_FAILURES = 3;
 /** What its failures cost a month is taken from this many days up to the last one. */
 export const PACE_DAYS = 28;
-/** It has been mended if the runs since its last failure had less than this chance to succeed by luck. */
-const MENDED_BELOW = 0.05;
+/** A job counts as fixed if the runs since its last failure had less than this chance of succeeding by luck. */
+const FIXED_BELOW = 0.05;
 /** A change must have held for this many of a job's days, after as many without it. */
 const FEWEST_DAYS = 3;
 const DEARER_BY = 1.5;
@@ -21,7 +21,7 @@ const DEARER_BY = 1.5;
 const DAYS_TO_BE_SURE = 7;
 /** Student's t. It is high because every day of every job is tried as the day of a change. */
 const BEYOND_CHANCE = 6;
-/** A job that has missed its turn twice, and has not run for a week, has stopped. */
+/** A job has stopped if it has missed two of its usual runs, and has not run for a week. */
 export const STOPPED_AFTER_DAYS = 7;
 
 interface Context {
@@ -47,7 +47,7 @@ export function jobFindings(owner: JobOwner, days: readonly JobDay[], context: C
     const { firstDay, ...finding } = found;
     const heldFor = last.day - firstDay + 1;
     const isHint = heldFor < DAYS_TO_BE_SURE;
-    const doubt = isHint ? ` This has held for only ${counted(heldFor, 'day')}, and may pass.` : '';
+    const doubt = isHint ? ` This has held for only ${counted(heldFor, 'day')}, and may be temporary.` : '';
     return { ...finding, evidence: finding.evidence + doubt, subject, team, user, currency, isHint };
   });
 }
@@ -79,7 +79,7 @@ function failing(owner: JobOwner, days: readonly JobDay[], { monthly }: Context)
   const runs = Math.max(failures, total(stretch.map((day) => day.runs)));
   if (chanceOfFailures(failures, runs) > RARE_CHANCE) return undefined;
   const runsSince = total(stretch.slice(stretch.indexOf(failedOn.at(-1) as JobDay) + 1).map((day) => day.runs));
-  if ((1 - failures / Math.max(failures, runs - runsSince)) ** runsSince < MENDED_BELOW) return undefined;
+  if ((1 - failures / Math.max(failures, runs - runsSince)) ** runsSince < FIXED_BELOW) return undefined;
   const paceFrom = Math.max(
     start,
     days.findIndex(({ day }) => day > (failedOn.at(-1) as JobDay).day - PACE_DAYS),
@@ -92,11 +92,11 @@ function failing(owner: JobOwner, days: readonly JobDay[], { monthly }: Context)
     evidence:
       `${groupDigits(failures)} of its ${counted(runs, 'run')} since ${dateOf((stretch[0] as JobDay).day)} failed, the last on ` +
       `${dateOf((failedOn.at(-1) as JobDay).day)}. The failed runs${paceFrom > start ? ' of its last four weeks' : ''} took ${amountInWords(wasted, owner.currency)}.`,
-    advice: 'Mend what makes it fail, or stop scheduling it. "yarn logs -applicationId" has the cause of each failure.',
+    advice: 'Fix what makes it fail, or stop scheduling it. "yarn logs -applicationId" has the cause of each failure.',
   };
 }
 
-/** That a sound job fails exactly so often. Far above `SOUND_SHARE`, failing more often adds little to it. */
+/** The chance that a healthy job fails exactly this often. Far above `SOUND_SHARE`, that is nearly the whole tail. */
 function chanceOfFailures(failures: number, runs: number): number {
   let logarithm = failures * Math.log(SOUND_SHARE) + (runs - failures) * Math.log(1 - SOUND_SHARE);
   for (let count = 1; count <= failures; count++) logarithm += Math.log((runs - failures + count) / count);

@@ -10,7 +10,7 @@ import { type ShortDay, type ShortLife, shortDay, shortLivedFindings } from './s
 import { type ClusterLoad, type SizedDay, sizedDay, sizeFinding, sizeOf } from './size.js';
 import { type RealUseDay, realUseDay, unusedAllocationFindings } from './unused-allocation.js';
 
-/** Less than one of a currency's usual units a month, or one GB-hour, is nobody's concern. */
+/** A finding is not worth listing if it is below one unit of the currency, or one GB-hour, a month. */
 const LEAST_CENTS = 100;
 const LEAST_MB_SECONDS = 1024 * 3600;
 

@@ -89,7 +89,7 @@ export function shortLivedFindings(days: readonly ShortDay[], monthly: Monthly):
       {
         ...about,
         kind: 'start-up',
-        // No cluster starts in no time.
+        // This is only a hint, because start-up can be shortened but not avoided.
         isHint: true,
         evidence: `Its clusters were up for ${startUp.mean} on average before their first app. That took ${startUp.words}.`,
         advice:

@@ -121,10 +121,11 @@ export function sizeFinding(days: readonly SizedDay[]): Finding | undefined {
 
   const passed = hours.filter(({ demand }) => demand > smaller).length;
   const words = (amount: number): string => `${amountInWords(amount, currency)} a month`;
+  const [mean, most] = [size(sized.recentCapacity), size(largest)];
   const evidence = [
-    `In its last week it had ${size(sized.recentCapacity)} on average. Demand by the hour peaked at ${size(sized.peak)}, and its 95th percentile was ${size(sized.percentile95)}.`,
+    `In its last week it had ${mean === most ? mean : `${mean} on average and ${most} at most`}. Demand by the hour peaked at ${size(sized.peak)}, and its 95th percentile was ${size(sized.percentile95)}.`,
     smaller < largest &&
-      `At ${size(smaller)} it would save ${words(bySize)}, and demand would have passed it in ${passed} of ${counted(hours.length, 'hour')}.`,
+      `Capped at ${size(smaller)} it would save ${words(bySize)}, and demand would have passed that cap in ${passed} of ${counted(hours.length, 'hour')}.`,
     isScheduled && `With ${size(smallest)} in the idle hours of the week it would save ${words(bySchedule)} in all.`,
     'Peaks shorter than an hour, and work that was kept waiting, are not seen.',
   ];

@@ -2,11 +2,11 @@ import { UNPRICED, type UsageDay, type UsageRow } from '../../analysis/usage.js'
 import { entryOf, groupBy } from '../../base/collections.js';
 import { GPU } from '../../base/resources.js';
 import { UNMEASURED } from '../../settings/chargeback.js';
-import { type AppList, keepLargestApp, type ListedApp, mayBeListed, noApps } from './largest-apps.js';
+import { keepLargestApp, type LargestApps, type ListedApp, mayBeListed, noApps } from './largest-apps.js';
 import { addAt, type Daily, SeriesByPerson, seriesOf, sumDaily } from './series.js';
 import { addMoney, addRow, type Money, type Named, noSums, sumOf } from './sums.js';
 
-export interface Job extends Named, AppList {}
+export interface Job extends Named, LargestApps {}
 
 /** One person's work for one team. Idle, start-up and unmeasured capacity each stand as one too. */
 export interface Person extends Named {

@@ -13,7 +13,7 @@ import { type Daily, sumDaily } from './series.js';
 import { type ClusterDay, type DateStatus, lacksOf, statusesOf } from './statuses.js';
 import { type Lacks, lacking, largestFirst, type Named, type Sums, sumMoney, sumOf } from './sums.js';
 
-/** What tells of every team's use, and so is never on one team's page. */
+/** Figures that reveal every team's use, and so are never on one team's page. */
 export interface ClusterFigures {
   capacity: Capacity;
   queues: QueueFigures[];
@@ -59,7 +59,7 @@ export interface PageFigures
   timeZones: string[];
   /** What the figures leave out or count twice, besides what the days' statuses say. */
   notes: string[];
-  /** That of the most days comes first. */
+  /** The currency of the most days comes first. */
   currencies: string[];
   total: Sums & { daily: Daily };
   /** Each of these is in order, largest first. A person who worked for two teams is one of `people`. */
@@ -92,7 +92,7 @@ export function figuresOfAll(gathered: Gathered): PageFigures {
   const teams = gathered.teams.map((team) => {
     const own = daysConcerning(team, gathered, used);
     const { lacksUse, lacksCost } = lacksOf(own.days, own.gaps, true);
-    // Capacity that no app held has no use to lack.
+    // Capacity that no app held has no usage, so its usage is never marked as incomplete.
     return lacking(team, { lacksUse: lacksUse && team.people.some(isWork), lacksCost });
   });
   return {

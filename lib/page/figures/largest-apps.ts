@@ -23,7 +23,7 @@ export interface AppDays {
 }
 
 /** A job's largest apps, largest first. The two numbers spare most rows a look through them. */
-export interface AppList {
+export interface LargestApps {
   apps: AppDays[];
   /** The memory that a new app must pass to be listed. */
   memoryToPass: number;
@@ -31,7 +31,7 @@ export interface AppList {
   idBits: number;
 }
 
-export function noApps(): AppList {
+export function noApps(): LargestApps {
   return { apps: [], memoryToPass: -1, idBits: 0 };
 }
 
@@ -41,7 +41,7 @@ function bitOf(id: string): number {
 }
 
 /** False only if a row's app is neither listed already nor large enough to be. */
-export function mayBeListed({ memoryToPass, idBits }: AppList, { largestApp: app }: UsageRow): boolean {
+export function mayBeListed({ memoryToPass, idBits }: LargestApps, { largestApp: app }: UsageRow): boolean {
   return app !== undefined && (app.memorySeconds > memoryToPass || (idBits & bitOf(app.id)) !== 0);
 }
 
@@ -50,7 +50,7 @@ export function mayBeListed({ memoryToPass, idBits }: AppList, { largestApp: app
  * order. `mayHaveMoved` says that another queue's row may hide a part of the app.
  */
 export function keepLargestApp(
-  list: AppList,
+  list: LargestApps,
   row: UsageRow,
   { cluster, currency }: UsageDay,
   day: number,

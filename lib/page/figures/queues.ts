@@ -2,7 +2,7 @@ import { compare, entryOf } from '../../base/collections.js';
 import { FACTOR, MINIMUM_PERCENT } from '../../ledger/scheduler-snapshot.js';
 import type { StoredLimit, StoredQueue } from '../../queues/explain/words.js';
 
-/** A day that the polls watched for less than this has too little of its guarantee to hold its use against. */
+/** If the polls cover less of a day than this, its use is not compared with its guarantee. */
 const SHORTEST_DAY_SECONDS = 23 * 3600;
 
 export interface Place {
@@ -74,7 +74,7 @@ export class QueueFiguresTally {
       preempted: undefined,
       preemptedBelowIdeal: undefined,
     }));
-    // On a partial day, none is not known to be none.
+    // On a partial day, a count of 0 may only mean that the apps were missed.
     const counted = (value: number | undefined): number | undefined => (place.isPartial && !value ? undefined : value);
     figures.used = plus(figures.used, counted(row.used_MB_seconds));
     if (!place.isPartial && (row.observed_seconds ?? 0) >= SHORTEST_DAY_SECONDS && row.guaranteed_MB_seconds) {

@@ -76,7 +76,7 @@ export function lacksOf(days: readonly ClusterDay[], gaps: readonly Pick<Gap, 'k
   return { lacksUse, lacksCost };
 }
 
-/** An unfinished day has that for its one gap, and can be partial as well. An open one always is, until it is over. */
+/** An unfinished day can be partial too, though its only gap says `unfinished`. An open day is always partial. */
 function isPartial({ summary }: ClusterDay): boolean {
   return summary.closed && summary.status === 'partial';
 }

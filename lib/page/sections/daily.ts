@@ -2,7 +2,7 @@ import { decimalsOf } from '../../base/money.js';
 import { type DailyChart, dailyChart } from '../daily-chart.js';
 import { type Consumer, isRealTeam, type PageFigures } from '../figures/figures.js';
 import type { Resource } from '../figures/sums.js';
-import { compact, compactMoney, money, share, UNITS, use } from '../format.js';
+import { compact, compactMoney, moneyWithSymbol, share, UNITS, use } from '../format.js';
 import { type Content, html, section } from '../html.js';
 import { headingIn } from '../sums-columns.js';
 
@@ -29,7 +29,7 @@ export function dailyCostSection(figures: PageFigures): Content {
         ...{ consumers, statuses, measure: currency, unit: 10 ** decimalsOf(currency) },
         isLacking: (day) => day.lacksCost,
         tick: (units) => compactMoney(units, currency),
-        exact: (cents) => money(cents, currency),
+        exact: (cents) => moneyWithSymbol(cents, currency),
       }),
     ),
   );

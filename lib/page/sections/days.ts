@@ -4,7 +4,7 @@ import type { Gap } from '../../clusters/gaps.js';
 import { commandFor } from '../commands.js';
 import type { PageFigures } from '../figures/figures.js';
 import { type DateStatus, type ShownStatus, STATUSES } from '../figures/statuses.js';
-import { amount, atLeast, dateRange, longDate, money, monthName, shortDate, use } from '../format.js';
+import { amount, atLeast, dateRange, longDate, moneyWithSymbol, monthName, shortDate, use } from '../format.js';
 import { type Content, type Html, html, section } from '../html.js';
 import { headingIn } from '../sums-columns.js';
 import { type PageColumn, table, twoLines } from '../table.js';
@@ -63,7 +63,7 @@ export function daysSection(figures: PageFigures): Content {
   };
   const costIn = (currency: string): PageColumn<Span> => ({
     heading: headingIn('Cost', currency, figures),
-    cell: (span) => money(span.sum(currency), currency, span.lacksCost),
+    cell: (span) => moneyWithSymbol(span.sum(currency), currency, span.lacksCost),
   });
   const list = table<Span>(
     days.toReversed(),

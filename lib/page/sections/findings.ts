@@ -4,7 +4,7 @@ import { groupBy, total } from '../../base/collections.js';
 import { counted } from '../../base/words.js';
 import { commandFor } from '../commands.js';
 import { isRealTeam, type PageFigures } from '../figures/figures.js';
-import { dateRange, money, use } from '../format.js';
+import { dateRange, moneyWithSymbol, use } from '../format.js';
 import { type Content, type Html, html, section } from '../html.js';
 
 const TITLE = 'What to cut';
@@ -14,7 +14,7 @@ const MOST_FINDINGS = 8;
 function monthly(findings: readonly Finding[]): string {
   const { currency } = findings[0] as Finding;
   const amount = total(findings.map((finding) => finding.monthly));
-  return currency === UNPRICED ? `${use('memory', amount)} GB-hours` : money(amount, currency);
+  return currency === UNPRICED ? `${use('memory', amount)} GB-hours` : moneyWithSymbol(amount, currency);
 }
 
 function item(findings: readonly Finding[], heading: Content, body?: Content): Html {

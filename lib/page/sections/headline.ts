@@ -2,7 +2,7 @@ import { counted } from '../../base/words.js';
 import type { Gap } from '../../clusters/gaps.js';
 import { isRealTeam, type PageFigures } from '../figures/figures.js';
 import { type Resource, sumMoney } from '../figures/sums.js';
-import { amount, atLeast, money, share, UNITS, UNKNOWN_MARK, use } from '../format.js';
+import { amount, atLeast, moneyWithSymbol, share, UNITS, UNKNOWN_MARK, use } from '../format.js';
 import { type Content, type Html, html } from '../html.js';
 import { headingIn } from '../sums-columns.js';
 
@@ -72,10 +72,14 @@ function costTiles(figures: PageFigures, currency: string): Content {
   const parts = [idle > 0 && `${ofCost(idle)} idle`, startUp > 0 && `${ofCost(startUp)} start-up`].filter(Boolean);
   const lacksApps = lacksCost || lacksUse;
   return [
-    tile(headingIn('Cost', currency, figures), money(cost, currency, lacksCost), parts.join(', ') || 'for these days'),
+    tile(
+      headingIn('Cost', currency, figures),
+      moneyWithSymbol(cost, currency, lacksCost),
+      parts.join(', ') || 'for these days',
+    ),
     tile(
       headingIn('Failed or killed', currency, figures),
-      money(wasted, currency, lacksApps),
+      moneyWithSymbol(wasted, currency, lacksApps),
       cost > 0 && (wasted > 0 || !lacksApps) ? `${ofCost(wasted)} of the cost` : 'none is known',
     ),
   ];

@@ -4,7 +4,7 @@ import { counted } from '../../base/words.js';
 import { commandFor } from '../commands.js';
 import type { PageFigures } from '../figures/figures.js';
 import type { Mover } from '../figures/movers.js';
-import { dateRange, money, share, use } from '../format.js';
+import { dateRange, moneyWithSymbol, share, use } from '../format.js';
 import { type Content, html, section } from '../html.js';
 import { table, twoLines, withBar } from '../table.js';
 
@@ -32,7 +32,8 @@ function moversTable(moves: readonly Mover[], currency: string, isScaled: boolea
   const rest = moves.filter((move) => !movers.includes(move));
   const others = rest.length > 0 ? [summed(counted(rest.length, 'other job'), rest)] : [];
   const unit = currency === UNPRICED ? ', GB-hours' : '';
-  const figure = (value: number): string => (currency === UNPRICED ? use('memory', value) : money(value, currency));
+  const figure = (value: number): string =>
+    currency === UNPRICED ? use('memory', value) : moneyWithSymbol(value, currency);
   const change = (move: Mover): string => signOf(move) + figure(Math.abs(changeOf(move)));
   const largest = Math.abs(changeOf(movers[0] as Mover));
   return table<Mover>(

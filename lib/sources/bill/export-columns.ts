@@ -1,7 +1,7 @@
 import { entryOf } from '../../base/collections.js';
 import { UserError } from '../../base/errors.js';
 import { parseJson } from '../../base/json.js';
-import { detached } from '../../tables/reader.js';
+import { detached } from './detached.js';
 
 export type CellReader = (place: number) => unknown;
 

@@ -1,7 +1,7 @@
 import { DAY_MS, HOUR_MS } from '../../base/calendar.js';
 import { UserError } from '../../base/errors.js';
 import { nextMonth, utcMonth } from '../../base/month.js';
-import { detached } from '../../tables/reader.js';
+import { detached } from './detached.js';
 import { type BillField, type CellReader, ExportColumns } from './export-columns.js';
 import { HAS_FEE, HAS_INSTANCES, type MonthBill, NO_CLUSTER } from './extract.js';
 import { exactAmount, roundToCents, SpanTally } from './span-tally.js';

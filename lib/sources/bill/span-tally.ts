@@ -1,6 +1,6 @@
 import { compare, entryOf } from '../../base/collections.js';
 import { decimalsOf, divideRounded, roundTogether, sum } from '../../base/money.js';
-import { detached } from '../../tables/reader.js';
+import { detached } from './detached.js';
 import type { CostSpan, MonthBill } from './extract.js';
 
 /** AWS writes amounts with ten decimals. Whole numbers of that unit add up alike in any order. */
