@@ -4,6 +4,8 @@ import { parse } from 'csv-parse/sync';
 import { stringify } from 'csv-stringify/sync';
 import { buildSync } from 'esbuild';
 import { total } from '../../lib/base/collections.js';
+import { FolderStore } from '../../lib/store/folder.js';
+import { measureFunction, upload, withStack } from './aws.js';
 import { inTurn, measure, measureCommand, newFolder, printResult, RUNS } from './measure.js';
 import { copyDay, DATE, datesUpTo, reportOnce } from './stores.js';
 
@@ -31,8 +33,8 @@ function markAsWatched(store, days) {
 }
 
 /** All that an answer reads of an old day's `app_cost` is at its top: the apps that span days. */
-function cutAppCosts(store, days) {
-  for (const date of datesUpTo(DATE, days)) {
+function cutAppCosts(store, dates) {
+  for (const date of dates) {
     const path = join(store, `app_cost/day=${date}/default.csv`);
     const text = readFileSync(path, 'latin1');
     writeFileSync(path, text.slice(0, text.indexOf(',false\n', text.lastIndexOf(',true\n') + 2 ** 19) + 7), 'latin1');
@@ -50,7 +52,7 @@ export async function yearOf({ appsPerDay, days, daysOfApps }) {
   const store = newFolder();
   copyDay(source, ['usage'], YEAR.slice(-14), store, 'default', days);
   copyDay(source, ['apps', 'app_cost'], YEAR.slice(-daysOfApps), store, 'default', days);
-  cutAppCosts(source, days);
+  cutAppCosts(source, datesUpTo(DATE, days));
   if (daysOfApps < YEAR.length) copyDay(source, ['app_cost'], YEAR.slice(0, -daysOfApps), store, 'default', days);
   copyDay(source, SMALL_TABLES, YEAR, store, 'default', days);
   return store;
@@ -60,6 +62,20 @@ function duckDbScript() {
   const outfile = 'node_modules/.cache/yarn-usage-bench/duckdb.mjs';
   buildSync({ entryPoints: ['test/bench/duckdb.ts'], outfile, bundle: true, packages: 'external', format: 'esm' });
   return outfile;
+}
+
+/** The page is the one answer that the stack gives. */
+async function pageByFunction(store) {
+  cutAppCosts(store, YEAR);
+  const keys = [];
+  for await (const key of new FolderStore(store).list('')) if (!/^(apps|leader_board)\//.test(key)) keys.push(key);
+  await withStack('127.0.0.1', async (stack) => {
+    await upload(stack, store, keys);
+    for (const from of [YEAR[0], '2025-12-01']) {
+      const result = await measureFunction(stack.combiner, { action: 'page', from, to: YEAR.at(-1) });
+      printResult(`The function's page from ${from}`, result, cpuOf(result));
+    }
+  });
 }
 
 const cpuOf = ({ cpuSeconds }) => `${cpuSeconds.toFixed(2)} s of CPU`;
@@ -89,6 +105,7 @@ export async function answers() {
       `${cpuOf(result)}; ${(result.seconds / duckDb.seconds).toFixed(2)} of DuckDB's time`,
     );
   }
+  await pageByFunction(store);
   rmSync(store, { recursive: true });
 
   // A whole year of these apps would take 30 GB.
