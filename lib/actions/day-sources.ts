@@ -21,7 +21,7 @@ export interface SourcedFacts extends DayFacts {
   lastPoll: number | undefined;
   /** How far its polls or its log reach. */
   knownUntil: number;
-  /** What the store had of the day, and now lacks. */
+  /** The kind of evidence for the day that was once stored and is now damaged or gone. */
   lost: 'polls' | 'logs' | undefined;
 }
 
@@ -39,11 +39,11 @@ export class DaySources {
     private readonly plan: DayPlan,
     polled: DayWindow,
     tallies: readonly DayTally[],
-    waypoints: ReadonlyMap<string, readonly LoggedReading[]>,
+    loggedReadings: ReadonlyMap<string, readonly LoggedReading[]>,
   ) {
     const { task, cluster, day, logs } = plan;
     const measured = measuredLives(cluster.record);
-    // The ledger accounts for the time in which there was a ResourceManager, and EMR's word can close a day.
+    // The ledger accounts only for the time in which there was a ResourceManager. EMR's facts can also close a day.
     const window = cluster.record.emr
       ? { ...polled, lives: measured, closed: polled.closed || isClosedByEmr(cluster.record, day) }
       : polled;
@@ -55,7 +55,7 @@ export class DaySources {
       const lived = merged(livesIn(cluster.record, day, measured).map(({ from, to = NEVER }) => ({ from, to })));
       this.log = new LogLedger(new LoggedDay(day, logs.facts, lived), window, tallies);
     }
-    this.polls = new DayLedger(day, window, this.log ? [this.log] : tallies, waypoints);
+    this.polls = new DayLedger(day, window, this.log ? [this.log] : tallies, loggedReadings);
   }
 
   beginPoll(ref: PollRef, header: PollHeader): void {
@@ -66,14 +66,17 @@ export class DaySources {
     this.polls.beginPoll(ref, { ...header, final: ref.final });
   }
 
-  /** A poll that was deleted while it was the newest is named by no other, but may be by the stored day, to the second. */
+  /**
+   * Checks for the poll that the stored day names, to the second. If it was deleted while newest, no other poll names
+   * it.
+   */
   expectPollAt(second: number): void {
     const times = [...this.pollTimes];
     const isInWindow = second >= this.plan.day.start && (!this.window.closed || second < (times.at(-1) ?? second));
     this.hasLostPolls ||= isInWindow && !times.some((time) => time >= second && time < second + 1000);
   }
 
-  /** With an error the poll could not be fetched, which says nothing about it, so the day cannot be written. */
+  /** An `error` means that the poll could not be fetched. It may be intact, so the day cannot be written without it. */
   skipPoll(ref: PollRef, error: UserError | undefined): void {
     this.failure ??= error;
     this.damagedPolls++;
@@ -103,9 +106,9 @@ export class DaySources {
 
   private async readLog(log: LogLedger, drain: () => unknown): Promise<void> {
     const { task, cluster, day, logs } = this.plan;
-    const digest = new ReplayCache(task.store, cluster.name);
+    const cache = new ReplayCache(task.store, cluster.name);
     const files = filesOfDay(logs?.files ?? [], day);
-    for await (const [, apps] of readAhead(files, FILES_AHEAD, (file) => digest.readApps(file.key))) {
+    for await (const [, apps] of readAhead(files, FILES_AHEAD, (file) => cache.readApps(file.key))) {
       log.addLoggedApps(apps);
       await drain();
     }

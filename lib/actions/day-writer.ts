@@ -28,15 +28,15 @@ import { readLoggedReadings } from './logged-readings.js';
 import { type DayInStore, readDayInStore, reasonToKeep } from './stored-day.js';
 import type { ClusterTask, DayDetail, DayOutcome } from './task.js';
 
-/** Small enough that the rows waiting for the CSV writer die young. */
+/** Small enough that the waiting rows are freed by the young generation's cheap garbage collection. */
 const APPS_PER_WRITE = 250;
 
 export interface WriteOptions {
   /** Replace a stored day even with one that knows less. */
   force?: boolean;
-  /** The stored days came from polls that were wrong, so more in them does not make them better. */
+  /** The stored days came from wrong polls, so they are replaced even if they hold more usage. */
   distrustsStored?: boolean;
-  /** A log or a life's end has added to the evidence, so a day's cost may follow its usage, under the prices that it had. */
+  /** A log or the end of a life is new, so a day's cost may change with its usage, under the prices that it had. */
   hasNewEvidence?: boolean;
   /** A closed day's cost may change. */
   reprices?: boolean;
@@ -89,7 +89,7 @@ export class DayWriter {
     const named = pricedCluster({ ...cluster, known: cluster }, day.date);
     const mayChange = reprices === true || stored.summary?.closed === false;
     const choice = await chooseList(lists, wanted, { cluster: named, date: day.date, cost: stored.cost, mayChange });
-    // A cost can stand only for the day that it was worked out from. With no summary to tell, its own list must.
+    // A cost is fixed only for the usage that it came from. Without a summary to show that, its own list reprices it.
     const isUnproven = !stored.summary && choice.list?.id === stored.cost?.[0]?.price_list;
     choice.costStands &&= !force && !stored.isOutdated && !isUnproven && !plan.hasNewEvidence;
     const window = plan.window as DayWindow;
@@ -101,7 +101,7 @@ export class DayWriter {
     window: DayWindow,
     private readonly stored: DayInStore,
     private readonly choice: ListChoice,
-    waypoints: ReadonlyMap<string, readonly LoggedReading[]>,
+    loggedReadings: ReadonlyMap<string, readonly LoggedReading[]>,
   ) {
     const { task, cluster, day, target } = plan;
     this.store = target?.store ?? task.store;
@@ -114,7 +114,7 @@ export class DayWriter {
         this.pricer.addApp(useOf(appDay, day));
       },
     };
-    this.sources = new DaySources(plan, window, [apps, ...this.measurer.tallies], waypoints);
+    this.sources = new DaySources(plan, window, [apps, ...this.measurer.tallies], loggedReadings);
     const lastPoll = stored.summary?.last_poll;
     if (lastPoll && !plan.distrustsStored) this.sources.expectPollAt(Date.parse(lastPoll));
   }
@@ -158,21 +158,21 @@ export class DayWriter {
     const whyKept = isInPlace && !plan.force && reasonToKeep(stored, summary, facts);
     if (whyKept) return this.keep(whyKept);
 
-    const { priced, error, lacksDigest } = await this.price(facts, summary);
+    const { priced, error, lacksExtract } = await this.price(facts, summary);
     const { cost } = stored;
     const isSameUsage = cost && isCostOf(cost, summary.apps, summary.everyone?.memorySeconds);
-    // A day that has changed awaits its bill, and one that has not keeps its cost until there is a bill to replace it.
-    const keepsUnbilled = lacksDigest && isSameUsage && stored.summary?.closed;
+    // If the bill's extract is gone, an unchanged day keeps its cost, and a changed day waits for the bill.
+    const keepsUnbilled = lacksExtract && isSameUsage && stored.summary?.closed;
     const wouldLoseCost =
       keepsUnbilled || (!priced.charges && (error !== undefined || this.choice.isUncovered || !this.choice.list));
     const leavesCost = cost && (this.choice.costStands ? !chargesTheSame(cost, priced.charges?.cost) : wouldLoseCost);
-    if (plan.refusesLoss && lacksDigest)
+    if (plan.refusesLoss && lacksExtract)
       throw new UserError(
         'Its bill has not been read, so its cost would be lost. "yarn-usage sweep --from DAY" reads it.',
       );
     if (plan.refusesLoss && (error || leavesCost))
       throw error ?? new UserError('The prices do not cover it, so its cost would be lost.');
-    // Readers can tell a cost that is left over from other usage, but not one from a longer or shorter day.
+    // Readers notice a cost that belongs to other usage, but not one that belongs to a longer or shorter life.
     const isOtherLength = (stored.summary?.lived_seconds ?? summary.livedSeconds) !== summary.livedSeconds;
     const needsItsDay = isSameUsage ? isOtherLength : stored.summary?.closed && this.choice.costStands;
     if (isInPlace && leavesCost && needsItsDay) {
@@ -211,7 +211,7 @@ export class DayWriter {
   private async price(
     facts: DayFacts,
     summary: SummaryRow,
-  ): Promise<{ priced: PricedDay; error?: UserError; lacksDigest?: boolean }> {
+  ): Promise<{ priced: PricedDay; error?: UserError; lacksExtract?: boolean }> {
     const { cluster, day, lists } = this.plan;
     try {
       const billed = await billedDay(lists.bills, this.pricer.terms, cluster, day.date);
@@ -226,14 +226,14 @@ export class DayWriter {
         daySeconds: (day.end - day.start) / 1000,
         vcoresCountContainers: summary.vcoresCountContainers,
       });
-      return { priced, lacksDigest: keepsStoredCost(billed, this.stored.cost) };
+      return { priced, lacksExtract: keepsStoredCost(billed, this.stored.cost) };
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
       return { priced: this.pricer.unpriced(), error };
     }
   }
 
-  /** With nothing `priced`, the stored cost tables stay. */
+  /** If `priced` is undefined, the stored cost tables are left as they are. */
   private async writeTables(measured: MeasuredDay, priced: PricedDay | undefined): Promise<string[]> {
     const { store, scope, appsDraft, pricer } = this;
     if (priced?.charges && pricer.list && store === this.plan.task.store) await this.plan.lists.keep(pricer.list);
@@ -254,7 +254,7 @@ export class DayWriter {
     return keys;
   }
 
-  /** The usage stays, but a day that is to be priced anew still is, from its tables. */
+  /** Keeps the stored usage. If repricing was asked for, the day is still repriced from its tables. */
   private async keep(why: string): Promise<WrittenDay> {
     const { task, cluster, lists, reprices } = this.plan;
     const { summary } = this.stored;

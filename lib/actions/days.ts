@@ -17,7 +17,7 @@ export const PRIOR_DAYS = 7;
 export interface ReportRequest extends DayRange {
   /** Replace a stored day even with one that knows less. */
   force?: boolean;
-  /** With no range, today so far is told too, and not stored. */
+  /** If no range is given, today so far is also shown, but not stored. */
   showsToday?: boolean;
 }
 
@@ -37,7 +37,10 @@ export async function reportDays(task: ClusterTask, request: ReportRequest, time
   return writeDays(task, known, onlyShows ? [...dates, onlyShows] : dates, options);
 }
 
-/** What follows a poll: each day that has closed and is not stored so, among the prior 7 and all since the last that is. */
+/**
+ * Runs after a poll. Writes each closed day that is not yet stored as closed, among the prior 7 and back to the last
+ * one that is.
+ */
 export function writeClosedDays(task: ClusterTask): Promise<DaysOutcome> {
   return writeDueDays(task, false, []);
 }
@@ -86,7 +89,7 @@ async function writeDueDays(task: ClusterTask, isSweep: boolean, further: readon
   return outcome;
 }
 
-/** Backwards. */
+/** Yields the days on which the cluster existed before a date, newest first. */
 function* expectedBefore(known: KnownCluster, end: string): Generator<string> {
   let date = addDays(end, -1);
   for (const { from, to } of daysOfLives(known).toReversed()) {

@@ -12,7 +12,7 @@ export interface PollingRun {
   final?: boolean;
   /** The task's prices become the cluster's, for the runs that have none. */
   adoptsPrices: boolean;
-  /** Told as soon as the poll is stored. */
+  /** Called as soon as the poll is stored. */
   onPoll(poll: PollOutcome): void;
   /** `time` is the ResourceManager's, if it answered. */
   write(time: number): Promise<DaysOutcome>;
@@ -24,7 +24,9 @@ export interface RunOutcome extends DaysOutcome {
   pollError?: UserError;
 }
 
-/** What every run that polls does. Nothing keeps the poll from being stored, and a failed one keeps no day from it. */
+/**
+ * Polls, and then writes days. No other failure stops the poll being stored, and a failed poll does not stop the days.
+ */
 export async function pollThenWrite(task: ClusterTask, run: PollingRun): Promise<RunOutcome> {
   const { store, cluster, chargeback, priceError } = task;
   let poll: PollOutcome | undefined;
@@ -52,14 +54,14 @@ export async function pollThenWrite(task: ClusterTask, run: PollingRun): Promise
     } finally {
       if (poll) run.onPoll(poll);
     }
-    // Only `report` adopts no prices, and it was asked for days.
+    // A writer writes no days, unless the command is `report`, which is the only one that adopts no prices.
     if (isWriter && run.adoptsPrices) return { days: [], poll, pollError };
     if (priceError) throw priceError;
     const days = await run.write(poll?.time ?? task.now());
     if (poll && !(await isIndexed(store))) await indexClusters(store, task.now());
     return { ...days, poll, pollError };
   } catch (error) {
-    // With no stored polls either, the failed poll is the whole story.
+    // If there are no stored polls either, only the poll's failure is worth reporting.
     if (pollError && error instanceof UnknownClusterError) throw pollError;
     throw pollError && error instanceof UserError ? joinErrors([pollError, error]) : error;
   }

@@ -29,7 +29,7 @@ export interface PollOutcome {
   memoryTurnover: number;
   /** What the operator should know, though the poll succeeded. */
   warnings: string[];
-  /** It waits in the inbox, and whoever takes it in writes the days. */
+  /** The poll waits in the inbox, and the run that accepts it writes the days. */
   isHandedIn?: boolean;
 }
 
@@ -163,10 +163,10 @@ async function pollBefore(
   const waiting = inbox.filter(({ time }) => time > (stored.at(-1)?.time ?? 0) && time <= began + CLOCK_SLACK_MS);
   const counted = await newestReadable(log, stored);
   const previous = (await newestReadable(log, waiting)) ?? counted;
-  // What a poll from the future says to ask for next would leave out the apps that have ended since.
+  // A poll that is dated in the future has a `nextSince` that would skip the apps that have really ended since.
   const sinceAfter = (header: PollHeader | undefined): number =>
     header && !wasAhead(header, began, ownTime) ? header.nextSince : 0;
-  // A poll that waits may yet be refused, so this one asks again for all that has ended since the last that counts.
+  // A waiting poll may yet be refused, so this one asks again for all that has ended since the last accepted poll.
   const nextSince = Math.min(sinceAfter(counted), sinceAfter(previous));
   return { newest: waiting.at(-1) ?? stored.at(-1), previous: previous && { ...previous, nextSince } };
 }

@@ -76,11 +76,11 @@ async function priceChosenDays(
   const { store } = task;
   const { dryRun } = request;
   let survey = await surveyDays(store, request, task.now());
-  const unsettled = [...survey.clusters.values()].filter(
+  const outdated = [...survey.clusters.values()].filter(
     ({ known }) => !dryRun && (known?.record.rebuild || known?.record.isGuessed),
   );
-  for (const { name } of unsettled) await openCluster(taskFor(task, name));
-  if (unsettled.length > 0) survey = await surveyDays(store, request, task.now());
+  for (const { name } of outdated) await openCluster(taskFor(task, name));
+  if (outdated.length > 0) survey = await surveyDays(store, request, task.now());
   const others: string[] = [];
   for (const name of survey.clusters.keys()) if (!(await isAbout(task, request, lists, name))) others.push(name);
   const notes = others.length > 0 ? [leftOut(others)] : [];
@@ -106,7 +106,8 @@ async function priceChosenDays(
       }
       if (result.kept) gaps.push(dayGap(name, date, 'not priced', result.kept));
       else if (result.hasCost) priced++;
-      else if (result.isBilled) gaps.push(dayGap(name, date, 'awaiting', 'the bill has nothing for it'));
+      else if (result.isBilled)
+        gaps.push(dayGap(name, date, 'awaiting', 'the bill has nothing for it, so it has no cost'));
       else gaps.push(dayGap(name, date, 'not priced', whyNoCost(list)));
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
@@ -122,11 +123,12 @@ async function priceChosenDays(
 }
 
 function whyNoCost(list: PriceList | undefined): string {
-  if (!list) return 'no prices are stored for the cluster; give them with --config';
+  if (!list)
+    return 'no prices are stored for the cluster; put them under chargeback in ./yarn-usage.yaml, or in a file that you give with --config';
   return list.settings.prices.length === 0 ? 'chargeback is turned off' : 'no price covers the day';
 }
 
-/** One cluster's settings never change another's prices. */
+/** Whether the settings apply to a cluster. One cluster's settings never change another's prices. */
 async function isAbout(
   { listed }: StoreTask,
   request: PriceRequest,
@@ -140,7 +142,7 @@ function leftOut(names: readonly string[]): string {
   return `The settings do not name ${someOf(names)}. To price those by them too, choose them with --cluster ("*" is all).`;
 }
 
-/** Where all clusters are priced, the list also becomes that of the clusters to come. */
+/** Stores the price list for the chosen clusters. If all are chosen, it also becomes the list of future clusters. */
 async function adopt(
   task: StoreTask,
   lists: PriceLists,
@@ -157,12 +159,17 @@ async function adopt(
     request.cluster,
     inAnyZone(request, task.now()),
   );
-  const changed = isForAll && (await lists.adopt(list)) ? ['every cluster that has none of its own'] : [];
+  const isNewDefault = isForAll && (await lists.adopt(list));
+  const changed: string[] = [];
   for (const { name } of chosen) {
     const needsOwn = (await isAbout(task, request, lists, name)) && (!isForAll || (await lists.hasOwn(name)));
     if (needsOwn && (await lists.adopt(list, name))) changed.push(name);
   }
-  return changed.length > 0 ? [`These settings are now the price list of ${someOf(changed)}.`] : [];
+  const whose = [
+    changed.length > 0 && someOf(changed),
+    isNewDefault && 'every cluster that has none of its own',
+  ].filter(Boolean);
+  return whose.length > 0 ? [`These settings are now the price list of ${whose.join(', and of ')}.`] : [];
 }
 
 function unusedPrices({ settings }: PriceList, { clusters }: Survey): string[] {

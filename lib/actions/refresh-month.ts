@@ -76,14 +76,14 @@ async function storeMonth(
   return [...Object.keys(combined).map(keyOf), ...keys];
 }
 
-/** A new budget or a new forecast comes with no new day, so it is looked for. */
+/** Refreshes the month if a budget or a forecast has changed, which can happen without any new day. */
 export async function refreshBudgets(
   store: Store,
   month: string,
-  standings: readonly BudgetStatus[],
+  statuses: readonly BudgetStatus[],
   now: () => number,
 ): Promise<string[]> {
-  const stamp = `${JSON.stringify(standings.map(budgetFiguresOf))}\n`;
+  const stamp = `${JSON.stringify(statuses.map(budgetFiguresOf))}\n`;
   if (((await store.get(budgetStampKey(month)))?.toString() ?? '[]\n') === stamp) return [];
   const keys = (await isInUse(store, month)) ? await refreshMonth(store, month, now) : [];
   await store.put(budgetStampKey(month), stamp);
@@ -91,9 +91,9 @@ export async function refreshBudgets(
 }
 
 /**
- * Makes overlapping runs leave the newest result, with no lock. Days that change meanwhile stop nothing, as each change
- * starts a run of its own. The stamp names the latest-begun run that has published: an earlier one gives way to it, and
- * one that finds the stamp taken after publishing may have overwritten newer files, so it starts again.
+ * Ensures without a lock that overlapping runs leave the newest result. A day that changes meanwhile needs no care,
+ * because it starts a run of its own. The stamp names the latest-begun run that has published. An earlier run gives way
+ * to it. A run that finds another's stamp after publishing may have overwritten newer files, so it starts again.
  */
 export async function publishNewest(
   store: Store,

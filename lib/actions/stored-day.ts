@@ -16,7 +16,7 @@ export interface DayInStore {
   cost: StoredCost | undefined;
   /** The summary no longer fits the cluster's record. */
   isOutdated: boolean;
-  /** The use that its files show, which a day can have though its summary is lost. */
+  /** The usage that the day's files show, which is known even if its summary is lost. */
   memorySeconds: number;
 }
 
@@ -36,8 +36,8 @@ export async function readDayInStore(store: Store, cluster: KnownCluster, date: 
 const RANK: Record<Status, number> = { partial: 0, estimated: 1, complete: 2 };
 
 /**
- * A stored day only gets better. What counts is the evidence behind it, not its status: with all of its polls, a day
- * that an older release called complete may rightly turn out not to be.
+ * Returns why the stored day must be kept, if the new one has less evidence behind it. The status alone does not
+ * decide: with all its polls, a day that an older release called complete may rightly turn out not to be.
  */
 export function reasonToKeep(
   stored: DayInStore,
@@ -53,7 +53,8 @@ export function reasonToKeep(
   const kept = (what: string): string =>
     `the stored day is kept, as ${what} that it came from are damaged or gone; --force replaces it`;
   if (summary && usesLog) {
-    // A log that makes a day whole also stands in for its lost polls, while nothing counts the lines behind a day.
+    // A log that improves the status makes up for lost polls. Lost log lines are not counted, so they show only as less
+    // usage.
     if (RANK[fresh.status] > RANK[summary.status]) return undefined;
     const hasLess =
       summary.status === 'complete'

@@ -68,7 +68,7 @@ export async function writeDays(
   return { days: [...outcomes.values()], resumeFrom };
 }
 
-/** One cause often stops many days, so each is told once. */
+/** One cause often stops many days, so each cause is reported once, with its days. */
 function failureOfDays(cluster: string, failures: ReadonlyMap<string, UserError>): UserError {
   const datesByCause = new Map<string, string[]>();
   for (const [date, { message }] of failures) entryOf(datesByCause, message, () => []).push(date);

@@ -11,7 +11,7 @@ import { fieldsOf, type Line, UnreadableRow } from '../tables/line.js';
 import type { TableFiles } from '../tables/reader.js';
 import { makeBatches } from '../tables/reader.js';
 
-/** All that pricing knows of an app's day. It is no more than a row of `apps` holds, and spelled as there. */
+/** All that pricing needs of an app's day. It holds only what a row of `apps` holds, with text spelled the same way. */
 export interface AppUse {
   id: string;
   user: string;

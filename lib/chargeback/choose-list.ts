@@ -10,20 +10,22 @@ export const NOT_COVERED = 'its cost is kept, as the prices do not cover the day
 
 export interface ListChoice {
   list: PriceList | undefined;
-  /** The stored cost may not change, so the list serves only if it gives the same. */
+  /** The stored cost may not change, so the list is used only if it gives the same cost. */
   costStands: boolean;
   /** The wanted prices leave out a day that has a cost. */
   isUncovered: boolean;
 }
 
-/** Whether a list has something to say of a day: a price, or with no prices at all that there is to be no cost. */
+/**
+ * Whether a list decides a day's cost: it has a price for the day, or has no prices at all and so turns chargeback off.
+ */
 export function decides(list: PriceList | undefined, cluster: NamedCluster, date: string): boolean {
   return list?.settings.prices.length === 0 || termsOf(list?.settings, cluster, date).price !== undefined;
 }
 
 /**
- * Prices change only on purpose. A day goes by the wanted list if it has no cost yet, or if it is `mayChange` and that
- * list covers it. Otherwise it goes by the list that priced it before, also where its cost is damaged.
+ * Prices change only on purpose. A day gets the wanted list if it has no cost yet, or if `mayChange` is set and that
+ * list covers it. Otherwise it keeps the list that priced it before, even if its cost is damaged.
  */
 export async function chooseList(
   lists: PriceLists,

@@ -198,7 +198,9 @@ function ownCost(account: Account, apps: AppList, tariff: Tariff): Unrounded {
   return { account, failed: costOf(failed), killed: costOf(killed), rest: costOf(rest), idle: 0n, startUp: 0n };
 }
 
-/** Gives somebody what no known app held. `markUp` turns an app's own cost into its charge, over `denominator`. */
+/**
+ * Assigns the cost of the capacity that no known app held. An app's charge is its own cost × `markUp` ÷ `denominator`.
+ */
 function withLeftovers(
   own: Unrounded[],
   tariff: Tariff,

@@ -68,7 +68,7 @@ function scheduledName(name: string): string | undefined {
 function withoutLiterals(name: string): string {
   const start = name.slice(0, LONGEST_NAME);
   if (!name.endsWith(')') || !HIVE_STAGE.test(name.slice(-20))) return name;
-  // The cut can fall inside a literal, so each half is read from its own sound end.
+  // Hive's cut can fall inside a literal, so each half is read from the end that was not cut.
   const [head = '', ...rest] = start.replace(HIVE_STAGE, '').split('...');
   const tail = [...rest.join('...')].reverse().join('');
   const blanked = (text: string): string => text.replace(/'[^']*'?|"[^"]*"?/g, "'*'").replace(/\s+/g, ' ');

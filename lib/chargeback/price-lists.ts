@@ -15,7 +15,7 @@ const MANY_READS = 50;
 export interface PriceList {
   id: string;
   settings: ChargebackSettings;
-  /** Those of the settings that it was made from. They price nothing, so they are no part of its name or its file. */
+  /** The budgets of the same settings. They affect no cost, so they are not part of the list's id or file. */
   budgets?: BudgetList;
 }
 
@@ -70,7 +70,7 @@ export class PriceLists {
     return undefined;
   }
 
-  /** A list that has priced a day. Undefined if it is gone, or is no longer what its name says. */
+  /** Returns a list that has priced a day, or undefined if it is gone or its content no longer matches its id. */
   async named(id: string): Promise<PriceList | undefined> {
     const list = id === '' ? undefined : await this.read(priceListKey(id));
     return list?.id === id ? list : undefined;

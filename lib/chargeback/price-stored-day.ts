@@ -27,7 +27,7 @@ export interface PricingResult {
   /** Why the day was left as it was. */
   kept?: string;
   hasCost: boolean;
-  /** Its price is a bill, which may not have it. */
+  /** The day is priced by a bill, though the bill may not include it. */
   isBilled?: boolean;
   usedRules?: ReadonlySet<TeamRule>;
 }

@@ -8,16 +8,16 @@ export const PRICE_SCALE = 10n ** BigInt(PRICE_DECIMALS);
 
 /** Of the prices that cover a cluster, the one that holds on a day. */
 export function priceOn(prices: readonly Price[], date: string): Price | undefined {
-  let holding: Price | undefined;
+  let current: Price | undefined;
   for (const price of prices) {
     if (price.from > date) continue;
-    // The settings cannot see this overlap, which comes of the cluster's group.
-    if (price.from === holding?.from && price.clusters && holding.clusters) {
+    // Checking the settings cannot find this overlap, because it depends on the cluster's group.
+    if (price.from === current?.from && price.clusters && current.clusters) {
       throw new UserError(`Two prices from ${price.from} cover one cluster, by its name and by its group. Keep one.`);
     }
-    if (!holding || price.from > holding.from || (price.from === holding.from && price.clusters)) holding = price;
+    if (!current || price.from > current.from || (price.from === current.from && price.clusters)) current = price;
   }
-  return holding;
+  return current;
 }
 
 /** An amount in cents, times `PRICE_SCALE`. */

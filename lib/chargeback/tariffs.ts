@@ -73,7 +73,7 @@ export function tariffOf(
   return hourlyRates(price.perHour, terms.currency, day, use);
 }
 
-/** Hours that were billed while the cluster was not being watched are not put on the apps of the other hours. */
+/** Divides a billed amount. Hours outside the cluster's known life are not charged to the apps of the other hours. */
 function billedShare(
   { cents, outsideLife, state }: BillCharge,
   terms: Terms,

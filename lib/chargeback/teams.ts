@@ -12,7 +12,9 @@ export interface Payer {
   user: string;
 }
 
-/** What is settled by a user and a queue, so that only tags are looked at for each app. Rules go by position. */
+/**
+ * The rules that a user and a queue leave possible, so that only tags are checked for each app. A rule is its position.
+ */
 interface Candidates {
   byUser: ReadonlySet<number>;
   byQueue: ReadonlySet<number>;

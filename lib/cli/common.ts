@@ -39,14 +39,14 @@ export interface EmrContext {
   only: string | undefined;
 }
 
-/** The settings file and the flags, settled. */
+/** The settings file and the flags, combined. */
 export interface Context {
   settings: Settings;
   store: Store;
   task: StoreTask;
   /** The name, pattern or group that was given. Without one, a command that does not poll covers all clusters. */
   cluster: string | undefined;
-  /** The clusters of the settings and flags that it stands for. A name that they lack is one too. */
+  /** The configured clusters that `cluster` selects. A name that is not configured gets a task too. */
   tasks: ClusterTask[];
   /** Undefined without the setting `emr`, or where the flags choose a cluster that is not found there. */
   emr: EmrContext | undefined;
@@ -73,7 +73,7 @@ export async function openContext(options: CommonOptions, { polls = false } = {}
     now: Date.now,
     progress: showProgress,
   };
-  // A bucket is shared between machines, so no one machine's zone can speak for it.
+  // A bucket is shared between machines, so this machine's zone is not used as a default for it.
   const withZone = ({ timeZone }: Pick<Cluster, 'timeZone'>): StoreTask => ({
     ...task,
     fallbackTimeZone: timeZone || isS3(location) ? undefined : machineTimeZone(),

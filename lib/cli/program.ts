@@ -31,7 +31,8 @@ export async function runProgram(argv: string[]): Promise<void> {
     .option('--time-zone <zone>', "such as Europe/Berlin (default: this machine's)")
     .action(async (options) => (await import('./demo.js')).runDemo(options));
 
-  // A reader such as `head` has seen enough. The work goes on: a report's files matter more than its printout.
+  // EPIPE means that a reader such as `head` has exited. The work goes on, because the files matter more than the
+  // output.
   process.stdout.on('error', (error: NodeJS.ErrnoException) => {
     if (error.code !== 'EPIPE') fail(error);
   });

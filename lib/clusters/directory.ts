@@ -34,7 +34,7 @@ export class ClusterDirectory {
   private daysByCluster: Promise<Map<string, StoredDay[]>> | undefined;
   private readonly headers = new Map<string, PollHeader>();
 
-  /** Whoever only reads the tables may list the polls, but not open them. */
+  /** `opensPolls` is false for a reader of the tables, whose role may list the polls but not open them. */
   constructor(
     readonly store: Store,
     private readonly opensPolls: boolean,
@@ -73,17 +73,20 @@ export class ClusterDirectory {
     let record = start;
     for (const [index, ref] of refs.entries()) {
       const isRead = this.headers.has(ref.key) || (this.opensPolls && needsReading(record, ref));
-      record = afterPoll(record, ref, isRead ? await this.sightingAt(log, refs.slice(index)) : undefined);
+      record = afterPoll(record, ref, isRead ? await this.identityAt(log, refs.slice(index)) : undefined);
       // Another ResourceManager after EMR's end is another life, and no restart.
       if (emrLifeAt(record, ref.time) !== emrLifeAt(record, refs[index + 1]?.time ?? 0)) record = endedWithEmr(record);
     }
     return record;
   }
 
-  /** Of the first of some polls. If that is damaged, a later one tells as much if its ResourceManager was already up. */
-  private async sightingAt(log: PollLog, refs: readonly PollRef[]): Promise<PollIdentity | undefined> {
+  /**
+   * Reads the identity of the first poll. If that is damaged, a later poll serves if its ResourceManager was already
+   * up.
+   */
+  private async identityAt(log: PollLog, refs: readonly PollRef[]): Promise<PollIdentity | undefined> {
     for (const ref of refs) {
-      const seen = await this.sightingOf(log, ref);
+      const seen = await this.identityOf(log, ref);
       if (seen) return ref === refs[0] || seen.epoch <= (refs[0]?.time ?? 0) ? seen : undefined;
     }
     return undefined;
@@ -96,7 +99,7 @@ export class ClusterDirectory {
     return header;
   }
 
-  private async sightingOf(log: PollLog, ref: PollRef | undefined): Promise<PollIdentity | undefined> {
+  private async identityOf(log: PollLog, ref: PollRef | undefined): Promise<PollIdentity | undefined> {
     const header = await this.headerOf(log, ref);
     return header?.origins && { ...header, ...header.origins };
   }
@@ -107,7 +110,7 @@ export class ClusterDirectory {
     // Imported days, which can be thousands, tell nothing of a life.
     if (!old && !first && (await this.measured((await this.daysOf(name)).slice(-1))).length === 0) return undefined;
     const hasAllPolls =
-      (await this.sightingOf(log, first))?.follows === 0 && first?.time === (old?.firstPoll ?? first?.time);
+      (await this.identityOf(log, first))?.follows === 0 && first?.time === (old?.firstPoll ?? first?.time);
     let newest: PollHeader | undefined;
     for (const ref of old ? [] : refs.toReversed()) newest ??= await this.headerOf(log, ref);
     // After a rebuild the days know the zone, and the polls before it do not.
@@ -168,7 +171,7 @@ export class ClusterDirectory {
   }
 }
 
-/** A day whose polls are gone stands in for them, if it shows that the cluster existed. */
+/** Applies a stored day to the record in place of its lost polls, if it shows that the cluster existed. */
 function afterDay(record: ClusterRecord, day: Day, summary: StoredSummary): ClusterRecord {
   const { apps, capacity_MB_seconds: capacity, lived_seconds: lived, last_poll: lastPoll, final, closed } = summary;
   if (!apps && !capacity && !lived) return record;

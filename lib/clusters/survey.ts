@@ -26,7 +26,7 @@ import {
 import { inAnyZone, inZone } from './named-days.js';
 import type { ClusterRecord, KnownCluster } from './record.js';
 
-/** What is left out is not limited. */
+/** A field that is left out sets no limit. */
 export interface DayFilter extends DayRange {
   /** A name, a pattern or a group. */
   cluster?: string;
@@ -36,12 +36,12 @@ export interface SurveyedDay extends StoredDay {
   summary: StoredSummary;
 }
 
-/** What the store has of a range, and what it lacks. Every answer starts from one, so all agree. */
+/** Which days of a range the store has, and which it lacks. Every answer starts from a survey, so that all agree. */
 export interface Survey {
   days: SurveyedDay[];
   /** Those with a day or a gap, by name. */
   clusters: Map<string, ChosenCluster>;
-  /** What the clusters' lives say is amiss. A day's own status is in its summary. */
+  /** The problems that the clusters' lives reveal, such as missing days. A day's own status is in its summary. */
   gaps: Gap[];
   /** Clusters that lived in the range, and were taken out of the figures. */
   excluded: string[];
@@ -127,7 +127,7 @@ export async function surveyDays(store: Store, filter: DayFilter, now: number): 
   return { days, clusters, gaps: joinGaps(gaps), excluded };
 }
 
-/** A day that has not begun comes of a wrong clock or another zone, unless it is only our own clock that lags. */
+/** A stored day in the future comes from a wrong clock or another zone, unless it is our own clock that is behind. */
 function isFalseFuture(cluster: KnownCluster | undefined, date: string, now: number): boolean {
   if (!cluster || date <= cluster.calendar.dateOf(now)) return false;
   return isAhead(cluster.record, now) || livesIn(cluster.record, cluster.calendar.day(date)).length === 0;

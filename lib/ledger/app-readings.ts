@@ -24,12 +24,12 @@ export class AppReadings {
   private readonly live: Reading[] = [];
   /** The reading at the finish. It is replaced while the last containers are released. */
   private ending: Reading | undefined;
-  /** The counters may be too low, so that a later jump is their return and no burst. */
+  /** The counters may be too low, so a later jump may be their recovery rather than a real burst. */
   private mayReturn = false;
 
   constructor(
     private readonly sizes: ClusterSizes,
-    private readonly waypoints: readonly LoggedReading[] = [],
+    private readonly loggedReadings: readonly LoggedReading[] = [],
   ) {}
 
   get hasEnded(): boolean {
@@ -40,7 +40,7 @@ export class AppReadings {
     return Math.max(this.ending?.time ?? 0, this.live.at(-1)?.time ?? 0);
   }
 
-  /** A counter read before any of the app's nodes had registered is no basis for a whole lifetime. */
+  /** Whether any reading can be used. A counter that was read before the app's nodes had registered is too low. */
   get isTelling(): boolean {
     return this.hasEnded || this.live.some((reading) => !mayBeRecovering(reading) || holdsAny(reading));
   }
@@ -62,7 +62,7 @@ export class AppReadings {
       soundSince: undefined,
     };
     // After a restart the counter no longer holds all that came before.
-    if (app.started >= epoch) for (const waypoint of this.waypoints) this.addBefore(reading, waypoint);
+    if (app.started >= epoch) for (const logged of this.loggedReadings) this.addBefore(reading, logged);
     const last = this.live.at(-1);
     if (hasUnreadable(used)) this.unreadable = [...new Set([...this.unreadable, ...unreadableIn(used)])];
     if (reading.hasEnded) {
@@ -76,15 +76,15 @@ export class AppReadings {
     }
   }
 
-  /** Only the readings next to an hour's edge, a move or a doubt shape the tables, so a long-lived app needs few. */
-  thin(day: Day, stays: QueueHistory): void {
+  /** Drops a reading to save memory. Only those next to an hour's edge, a move or a doubtful step affect the tables. */
+  thin(day: Day, queueHistory: QueueHistory): void {
     const { live } = this;
     const index = live.length - SHARED_READINGS - 2;
     if (index < 1 || this.unreadable !== NONE || this.lastTime > day.end) return;
     const [before, reading, after] = live.slice(index - 1, index + 2) as [Reading, Reading, Reading];
     if (before.time < day.start || hourIndex(day, before.time) !== hourIndex(day, after.time)) return;
     if (
-      stays.hasMoveBetween(before.time, after.time) ||
+      queueHistory.hasMoveBetween(before.time, after.time) ||
       !this.isSound(before, reading) ||
       !this.isSound(reading, after)
     )

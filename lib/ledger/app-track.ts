@@ -31,7 +31,7 @@ export class AppTrack {
   /** The time of the newest poll that listed it. */
   lastPoll: number;
   private readonly readings: AppReadings;
-  private readonly stays: QueueHistory;
+  private readonly queueHistory: QueueHistory;
   private opening: Opening | undefined;
   private preemptions = NO_PREEMPTIONS;
   private latest: AppRecord;
@@ -43,34 +43,34 @@ export class AppTrack {
     app: AppRecord,
     queue: FoundQueue,
     poll: PollHeader,
-    waypoints: readonly LoggedReading[] | undefined,
+    loggedReadings: readonly LoggedReading[] | undefined,
   ) {
     this.latest = app;
     this.latestEpoch = poll.epoch;
     this.lastPoll = poll.time;
-    this.stays = new QueueHistory(queue);
-    this.readings = new AppReadings(sizes, waypoints);
+    this.queueHistory = new QueueHistory(queue);
+    this.readings = new AppReadings(sizes, loggedReadings);
     this.readings.add(app, poll);
     this.notePreemption(preemptionBetween(undefined, app, app.started < poll.epoch));
   }
 
   /** The full path, as of the newest reading. */
   get queue(): string {
-    return this.stays.current.path;
+    return this.queueHistory.current.path;
   }
 
   /** Returns false, and takes nothing, if the app had ended before this epoch: it keeps the figure it ended with. */
   add(app: AppRecord, queue: FoundQueue, poll: PollHeader): boolean {
-    const { day, readings, stays } = this;
+    const { day, readings, queueHistory } = this;
     this.lastPoll = poll.time;
     const isNewEpoch = poll.epoch !== this.latestEpoch;
     if (readings.hasEnded && isNewEpoch) return false;
     // Polls that overlap, or a clock that steps back, bring readings older than the one we have.
     if (!hasEnded(app) && (readings.hasEnded || app.readAt <= this.latest.readAt)) return true;
-    stays.add(this.latest, app, queue);
+    queueHistory.add(this.latest, app, queue);
     this.notePreemption(preemptionBetween(this.latest, app, isNewEpoch));
     readings.add(app, poll);
-    if (this.opening || app.started >= day.start) readings.thin(day, stays);
+    if (this.opening || app.started >= day.start) readings.thin(day, queueHistory);
     this.latest = app;
     this.latestEpoch = poll.epoch;
     return true;
@@ -112,24 +112,25 @@ export class AppTrack {
     const isAlive = lastTime > day.start && (latest.started < day.end || lastTime === day.end);
     if (!isAlive && !isBilled && adjustment === NOTHING) return undefined;
 
-    const stays = this.stays.during(day);
+    const periods = this.queueHistory.during(day);
     const share: AppDay = {
       app:
         readings.unreadable.length > 0 ? { ...latest, used: without(latest.used, unreadableIn(latest.used)) } : latest,
-      queue: (stays.at(-1) as QueuePeriod).path,
+      queue: (periods.at(-1) as QueuePeriod).path,
       used,
       hourly,
       adjustment,
       adjustmentReason: this.reasonFor(curve, adjustment),
       preemptions,
     };
-    if (stays.length > 1) {
+    if (periods.length > 1) {
       const billedBy = (resource: string, time: number): number =>
         Math.max(0, curve.billedAt(resource, time) - (opening.billed[resource] ?? 0));
-      share.byQueue = divideAmongQueues(stays, hourly, billedBy);
+      share.byQueue = divideAmongQueues(periods, hourly, billedBy);
     }
     this.noteDoubts(notes, curve, share);
-    if (isBilled && stays.some(({ isGuess }) => isGuess)) notes.add('guessed-queue', `${latest.id} in ${share.queue}`);
+    if (isBilled && periods.some(({ isGuess }) => isGuess))
+      notes.add('guessed-queue', `${latest.id} in ${share.queue}`);
     return share;
   }
 
@@ -146,8 +147,9 @@ export class AppTrack {
   }
 
   /**
-   * Later readings can move the curve's value at the day's start, and the day then makes up the difference. It does not
-   * where the cluster could not have held that much around midnight: such a difference belongs to the app's whole past.
+   * Later readings can move the curve's value at the day's start, and this day then bills the difference. But if the
+   * cluster could not have held that much around midnight, the difference belongs to the app's whole past, and is not
+   * billed.
    */
   private finalOpening(curve: Curve): Opening {
     const pinned = this.opening;

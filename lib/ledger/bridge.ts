@@ -35,8 +35,8 @@ const MOST_LATER_SIZE = 16;
 const MOST_RECOUNTS = 20;
 
 /**
- * Undefined where the counters are believed. They may stray from the allocation at both ends, since containers come and
- * go between polls, unless something that is known to falsify them explains it or the cluster is too small for it.
+ * Returns undefined if the counters are believed. They may differ from the allocation, because containers come and go
+ * between polls. A step is bridged only if a known fault of Hadoop's explains it, or the cluster is too small for it.
  */
 export function bridgeBetween(from: Reading, to: Reading, fit: Fit): Bridge | undefined {
   const reason = reasonToBridge(from, to, fit);
@@ -98,7 +98,7 @@ function resizeBetween(from: Reading, to: Reading): 'larger' | 'smaller' | undef
   return strays.some((resource) => outruns(from, to, resource)) ? 'larger' : 'smaller';
 }
 
-/** Every container has a vcore, so a burst that the vcores' counter does not show was none. */
+/** Every container has a vcore, so a jump in memory that the vcore counter does not share is not a real burst. */
 function grewInMemoryAlone(from: Reading, to: Reading): boolean {
   const holdsMore = heldOf(to, MEMORY) > heldOf(from, MEMORY);
   const hasJumped =

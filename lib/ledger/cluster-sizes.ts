@@ -22,7 +22,7 @@ interface SeenSize {
   mayBeLow: boolean;
 }
 
-/** The cluster's size at each poll so far, to hold an app's counters against. */
+/** The cluster's size at each poll so far, for checking that an app's counters are possible. */
 export class ClusterSizes {
   private readonly polls: { time: number; size: Amounts; mayBeLow: boolean }[] = [];
 

@@ -8,7 +8,7 @@ import { ClusterSizes } from './cluster-sizes.js';
 import type { DayFacts, DayTally, LiveApp } from './day.js';
 import { IdSet } from './id-set.js';
 import { LossDetector } from './losses.js';
-import { type AppRecord, hasEnded, hasSettled, isHidden, type PollHeader } from './poll.js';
+import { type AppRecord, hasEnded, hasFinalCounters, isHidden, type PollHeader } from './poll.js';
 import { QueuePaths } from './queue-paths.js';
 import { type Evidence, judgeDay, type PollTimes } from './status.js';
 import { DayVcores } from './vcores.js';
@@ -41,7 +41,7 @@ export class DayLedger {
   private poll!: PollHeader;
   private live: LiveApp[] = [];
   private isPastPreviousClose = false;
-  /** The newest poll that the day before may have had, and we lack. What it saw must not be billed again. */
+  /** The newest lost poll that the previous day may have used. What that poll saw must not be billed again. */
   private lostPoll = 0;
   private carryFrom = Number.POSITIVE_INFINITY;
 
@@ -49,7 +49,7 @@ export class DayLedger {
     readonly day: Day,
     private readonly window: DayWindow,
     private readonly tallies: readonly DayTally[],
-    private readonly waypoints?: ReadonlyMap<string, readonly LoggedReading[]>,
+    private readonly loggedReadings?: ReadonlyMap<string, readonly LoggedReading[]>,
   ) {
     this.vcores = new DayVcores(day);
     this.losses = new LossDetector(day.start);
@@ -62,7 +62,7 @@ export class DayLedger {
     const isAfterLostPoll = poll.follows > (this.pollTimes.at(-1)?.time ?? poll.follows);
     if (isAfterLostPoll) this.noteLostPoll(poll.follows);
     if (this.pollTimes.length === 0 && previousClose) {
-      // Only of an app that started after our first poll can we be sure that no earlier day has billed it.
+      // We can be sure that no earlier day has billed an app only if it started after our first poll.
       this.carryFrom = Math.max(poll.time, Math.min(this.day.start - CARRY_LIMIT_MS, previousClose.time));
     }
     this.poll = poll;
@@ -135,23 +135,23 @@ export class DayLedger {
     const { id } = app;
     let track = tracks.size > 0 ? tracks.get(id) : undefined;
     const endedBefore = hasEnded(app) && app.finished <= day.start;
-    const isSettled = hasSettled(app, poll.began);
+    const isFinal = hasFinalCounters(app, poll.began);
     const mayBeCarried = app.started >= this.carryFrom && app.started > this.lostPoll;
-    if (!track && endedBefore && !mayBeCarried && (isSettled || this.isPastPreviousClose)) return undefined;
+    if (!track && endedBefore && !mayBeCarried && (isFinal || this.isPastPreviousClose)) return undefined;
     if (!track && this.done.has(id)) return undefined;
 
     const queue = this.queues.queueOf(app);
     if (track) {
       if (this.isPastPreviousClose && track.lastPoll > this.lostPoll) track.pinOpening();
-      if (!track.add(app, queue, poll) || isSettled) this.release(id, track);
+      if (!track.add(app, queue, poll) || isFinal) this.release(id, track);
       return track;
     }
-    track = new AppTrack(day, this.sizes, app, queue, poll, this.waypoints?.get(id));
+    track = new AppTrack(day, this.sizes, app, queue, poll, this.loggedReadings?.get(id));
     if (this.isPastPreviousClose && mayBeCarried && app.started < day.start && !this.passedOver.has(id)) {
       track.openAtZero();
       this.notes.add('carried', id);
     }
-    if (isSettled) this.release(id, track);
+    if (isFinal) this.release(id, track);
     else tracks.set(id, track);
     return track;
   }

@@ -11,8 +11,9 @@ function isLower(a: AppId, b: AppId): boolean {
 }
 
 /**
- * A first poll has no earlier one to be held against, and the oldest finish that it lists is proof only if apps were
- * forgotten oldest first. Each epoch numbers its apps in a row, so the ids show where that cannot have been so.
+ * Finds missing apps in a first poll, which has no earlier one to compare with. Its oldest finish proves something only
+ * if apps were forgotten oldest first. Each epoch numbers its apps consecutively, so the ids show where that was not
+ * so.
  */
 export class FirstList {
   private readonly epochs = new Set<number>();

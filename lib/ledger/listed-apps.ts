@@ -1,6 +1,6 @@
 import { MINUTE_MS } from '../base/calendar.js';
 import { MEMORY } from '../base/resources.js';
-import { type AppRecord, hasEnded, hasSettled, isHidden, type PollHeader, wasRejected } from './poll.js';
+import { type AppRecord, hasEnded, hasFinalCounters, isHidden, type PollHeader, wasRejected } from './poll.js';
 
 /** The scheduler counts an app as ended a moment after the app shows as ended. */
 export const COUNT_LAG_MS = 5000;
@@ -17,7 +17,7 @@ export class ListedApps {
   readonly recentlyEnded: string[] = [];
   oldestFinish = Number.POSITIVE_INFINITY;
   newestFinish = Number.NEGATIVE_INFINITY;
-  newestSettled = Number.NEGATIVE_INFINITY;
+  newestFinal = Number.NEGATIVE_INFINITY;
   /** Rejected apps take a place in the ResourceManager's memory, and so in this count, but are in none of the rest. */
   ended = 0;
   endedInEpoch = 0;
@@ -53,8 +53,8 @@ export class ListedApps {
     if (isHidden(app)) return;
     this.oldestFinish = Math.min(this.oldestFinish, finished);
     this.newestFinish = Math.max(this.newestFinish, finished);
-    if (!hasSettled(app, poll.began)) this.inFlight.add(id);
-    else this.newestSettled = Math.max(this.newestSettled, finished);
+    if (!hasFinalCounters(app, poll.began)) this.inFlight.add(id);
+    else this.newestFinal = Math.max(this.newestFinal, finished);
   }
 
   /** How many more apps the ResourceManager counts as running than these lists can account for. */

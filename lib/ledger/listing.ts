@@ -1,6 +1,6 @@
 import { HOUR_MS, MINUTE_MS } from '../base/calendar.js';
 import { MEMORY } from '../base/resources.js';
-import { type AppRecord, hasEnded, hasSettled, isHidden, type PollHeader, wasRejected } from './poll.js';
+import { type AppRecord, hasEnded, hasFinalCounters, isHidden, type PollHeader, wasRejected } from './poll.js';
 import { VcoreSigns } from './vcores.js';
 
 /** An app's finish time is stamped before it is shown, so each poll asks again for what ended before the last. */
@@ -28,8 +28,8 @@ export class ListingStats {
   oldestInOverlap: number | undefined;
   private newlyEnded = 0;
   private oldestFinish = Number.POSITIVE_INFINITY;
-  private oldestUnsettled = Number.POSITIVE_INFINITY;
-  private newestSettled = 0;
+  private oldestGrowing = Number.POSITIVE_INFINITY;
+  private newestFinal = 0;
   private readonly overlapFrom: number;
 
   constructor(
@@ -60,8 +60,8 @@ export class ListingStats {
     this.oldestFinish = Math.min(this.oldestFinish, finished);
     if (this.previous && finished > this.previous.began) this.newlyEnded++;
     if (finished >= this.overlapFrom) this.oldestInOverlap = Math.min(this.oldestInOverlap ?? finished, finished);
-    if (hasSettled(app, this.began)) this.newestSettled = Math.max(this.newestSettled, finished);
-    else this.oldestUnsettled = Math.min(this.oldestUnsettled, finished);
+    if (hasFinalCounters(app, this.began)) this.newestFinal = Math.max(this.newestFinal, finished);
+    else this.oldestGrowing = Math.min(this.oldestGrowing, finished);
   }
 
   /**
@@ -69,7 +69,7 @@ export class ListingStats {
    * Apps are forgotten oldest first, so seeing that one again proves that none has been forgotten since.
    */
   nextSince(): number {
-    return Math.min(this.overlapFrom, this.oldestUnsettled, this.newestSettled || Number.POSITIVE_INFINITY);
+    return Math.min(this.overlapFrom, this.oldestGrowing, this.newestFinal || Number.POSITIVE_INFINITY);
   }
 
   /** The share of the ResourceManager's memory of ended apps that one poll interval fills; 0 if it has room to spare. */

@@ -29,7 +29,7 @@ const ALWAYS = Number.NEGATIVE_INFINITY;
 
 /** Compares each poll with the one before, to find where the ResourceManager knew of apps that we never saw end. */
 export class LossDetector {
-  /** One that rests on a count stands only as far as later polls do not list the apps after all. */
+  /** A loss that rests on a count shrinks or vanishes if later polls list the apps after all. */
   private readonly found: { loss: Loss; shortfall?: Shortfall }[] = [];
   /** By app, because one that shows up again was not lost after all. */
   private readonly vanished = new Map<string, Loss>();
@@ -47,7 +47,7 @@ export class LossDetector {
     const { reference } = this;
     // With no ended app before a restart, nothing but the ids can show that some were forgotten since.
     const goesByIds = reference
-      ? reference.poll.epoch !== poll.epoch && reference.newestSettled === ALWAYS
+      ? reference.poll.epoch !== poll.epoch && reference.newestFinal === ALWAYS
       : poll.time > this.startsAfter;
     this.firstList = goesByIds ? new FirstList(this.current) : undefined;
   }
@@ -91,10 +91,10 @@ export class LossDetector {
   }
 
   losses(): Loss[] {
-    const standing = this.found
+    const remaining = this.found
       .filter(({ shortfall }) => shortfall?.missing !== 0)
       .map(({ loss, shortfall }) => (shortfall ? { ...loss, apps: shortfall.missing } : loss));
-    return [...standing, ...this.surpluses.losses(), ...this.vanished.values()];
+    return [...remaining, ...this.surpluses.losses(), ...this.vanished.values()];
   }
 
   private testFirst(firstList: FirstList): void {
@@ -124,10 +124,10 @@ export class LossDetector {
     // Apps are forgotten oldest first, so all that are lost had ended by the time the oldest remembered one did.
     // Only those that a restart recovered go in another order.
     const lostBy = Math.max(from + 1, poll.epoch, Math.min(oldestFinish, poll.time));
-    const remembersReference = oldestFinish <= reference.newestSettled;
+    const remembersReference = oldestFinish <= reference.newestFinal;
     const isSameEpoch = poll.epoch === reference.poll.epoch;
-    const hadEndedApps = reference.newestSettled > ALWAYS;
-    // Where there was no app to recover, only the ResourceManager's word tells.
+    const hadEndedApps = reference.newestFinal > ALWAYS;
+    // If there was no app to recover, only the ResourceManager's `keepsState` shows that nothing was lost.
     const recovered = current.showsRecovery || (poll.keepsState && !hadEndedApps && reference.inFlight.size === 0);
     const lostState = !isSameEpoch && !recovered;
     const vanishedBy = lostState ? Math.max(from + 1, poll.epoch) : remembersReference ? poll.time : lostBy;

@@ -80,7 +80,10 @@ export interface PollHeader {
   since: number;
   /** Where the next poll's `since` should be. */
   nextSince: number;
-  /** The earliest finish that the next poll should list again. If it does not, the ResourceManager's memory is full. */
+  /**
+   * The earliest finish time that the next poll should list again. If it does not, the ResourceManager's memory is
+   * full. Stored polls use this name, so it cannot change.
+   */
   witness: number | undefined;
   /** When this ResourceManager became active. A restart or failover renews it. */
   epoch: number;
@@ -96,7 +99,7 @@ export interface PollHeader {
   clockAheadMs?: number;
   origins?: Origins;
   final: boolean;
-  /** The operator's word that the cluster did not exist before its first epoch. */
+  /** The operator said that the cluster did not exist before its first epoch. */
   newCluster: boolean;
   /** The cluster's size over all partitions. A resource that is absent is unknown, not 0. */
   capacity: Amounts;
@@ -137,6 +140,6 @@ export function wasRejected(app: AppRecord): boolean {
 }
 
 /** An ended app's counters grow until its containers are released. After that they are final. */
-export function hasSettled(app: AppRecord, pollBegan: number): boolean {
+export function hasFinalCounters(app: AppRecord, pollBegan: number): boolean {
   return hasEnded(app) && (app.containers < 0 || (app.containers === 0 && pollBegan - app.finished > CACHE_MARGIN_MS));
 }

@@ -4,7 +4,7 @@ import type { AppDay, HourlySeconds, QueueShare } from './day.js';
 import type { AppRecord } from './poll.js';
 import { type FoundQueue, leafName } from './queue-paths.js';
 
-/** An app's time in one queue, which lasts until its next stay begins. */
+/** An app's time in one queue, which lasts until the next period begins. */
 export interface QueuePeriod extends FoundQueue {
   from: number;
 }
@@ -37,7 +37,7 @@ export class QueueHistory {
     return this.all.some(({ from }) => from >= start && from <= end);
   }
 
-  /** The stays that overlap a day; always at least one. */
+  /** The periods that overlap a day. There is always at least one. */
   during(day: Day): readonly QueuePeriod[] {
     const { all } = this;
     if (all.length === 1) return all;
@@ -46,20 +46,20 @@ export class QueueHistory {
 }
 
 /**
- * Divides an app's hours among the queues of its stays, with the last stay's queue last.
- * `billedBy` gives what the app has been billed from the day's start up to a time.
+ * Divides an app's hours among the queues of its periods, with the last period's queue last. `billedBy` returns what
+ * the app has been billed from the day's start up to a time.
  */
 export function divideAmongQueues(
-  stays: readonly QueuePeriod[],
+  periods: readonly QueuePeriod[],
   hourly: readonly HourlySeconds[],
   billedBy: (resource: string, time: number) => number,
 ): QueueShare[] {
   const shares = new Map<string, QueueShare>();
-  for (const [index, { path: queue, from }] of stays.entries()) {
+  for (const [index, { path: queue, from }] of periods.entries()) {
     const share = entryOf(shares, queue, () => emptyShare(queue, hourly));
     shares.delete(queue);
     shares.set(queue, share);
-    const next = stays[index + 1];
+    const next = periods[index + 1];
     for (const [position, { resource, seconds }] of hourly.entries()) {
       const own = (share.hourly[position] as HourlySeconds).seconds;
       const start = index === 0 ? 0 : billedBy(resource, from);

@@ -57,12 +57,12 @@ export function leastExplained(from: Reading, to: Reading, resource: string): nu
   return ((1 - TOLERANCE) * held * Math.max(0, to.time - from.time - SLACK_MS)) / 1000;
 }
 
-/** A burst between two polls does this as well as a false counter. */
+/** Whether the counter rose by more than the allocation explains. That can be a real burst, or a false counter. */
 export function outruns(from: Reading, to: Reading, resource: string): boolean {
   return to.soundSince !== from.time && rise(from, to, resource) > mostExplained(from, to, resource);
 }
 
-/** A lull between two polls does this as well as a false counter. */
+/** Whether the counter rose by less than the allocation explains. That can be a real lull, or a false counter. */
 export function lags(from: Reading, to: Reading, resource: string): boolean {
   return to.soundSince !== from.time && rise(from, to, resource) < leastExplained(from, to, resource);
 }

@@ -20,17 +20,18 @@ export function isMemoryListed(
   { scheduler, allocatedMemory }: Pick<PollHeader, 'scheduler' | 'allocatedMemory'>,
   heldMemory: number,
 ): boolean | undefined {
-  const standings = (scheduler?.queues ?? []).flatMap((queue) => queue.standings).filter(({ used }) => used);
-  const byScheduler = standings.length > 0 ? total(standings.map(({ used }) => used?.[MEMORY_INDEX] ?? 0)) : undefined;
+  const partitions = (scheduler?.queues ?? []).flatMap((queue) => queue.standings).filter(({ used }) => used);
+  const byScheduler =
+    partitions.length > 0 ? total(partitions.map(({ used }) => used?.[MEMORY_INDEX] ?? 0)) : undefined;
   // The metric leaves out labelled nodes, and the scheduler's figure takes in reservations.
-  const hasLabelledUse = standings.some(({ partition, used }) => partition && used?.[MEMORY_INDEX]);
+  const hasLabelledUse = partitions.some(({ partition, used }) => partition && used?.[MEMORY_INDEX]);
   if (!allocatedMemory || hasLabelledUse) return byScheduler === undefined ? undefined : byScheduler === heldMemory;
   return byScheduler === heldMemory || (allocatedMemory.before === heldMemory && allocatedMemory.after === heldMemory);
 }
 
 /**
- * Tells apps that a list filtered by user leaves out from an `appsRunning` metric that has drifted, as it does when a
- * scheduler forgets to count an app down. An app that really runs holds memory.
+ * Decides whether a surplus of running apps means that the list is filtered by user, or only that the `appsRunning`
+ * metric has drifted, as it does when a scheduler forgets to count an app down. An app that really runs holds memory.
  */
 export class RunningSurpluses {
   private readonly surpluses: Surplus[] = [];

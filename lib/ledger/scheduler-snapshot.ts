@@ -47,7 +47,10 @@ export interface UserLimitSettings {
 export interface QueueSnapshot {
   /** The full path, such as `root.etl.nightly`. */
   path: string;
-  /** The default partition, and each other on which the queue has a guarantee, use or demand. */
+  /**
+   * The queue on the default partition, and on each other one where it has a guarantee, use or demand. Stored polls use
+   * this name, so it cannot change.
+   */
   standings: QueuePartition[];
   /** A parent that has no child yet, such as one for queues that are created on demand. */
   childless?: true;

@@ -4,7 +4,7 @@ import { type AppRecord, hasEnded, type PollHeader, wasRejected } from './poll.j
 /** Apps that a poll counted and did not list. Its lists may merely have been stale, which the next polls show. */
 export class Shortfall {
   private readonly found = new Set<string>();
-  /** Kept only while later polls may yet settle it. */
+  /** Kept only while later polls may still list the missing apps. */
   private listed: { poll: PollHeader; ids: Set<string> } | undefined;
 
   constructor(

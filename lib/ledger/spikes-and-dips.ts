@@ -31,7 +31,8 @@ export function withoutSpikesAndDips(all: readonly Reading[]): readonly Reading[
   for (let index = 0; index < all.length; index++) {
     const reading = all[index] as Reading;
     const spike = lengthOfSpike(kept, reading);
-    // A long spike, or one with no earlier reading in its epoch, is believed in only if the counter does not return.
+    // A long spike, or one with no earlier reading in its epoch, is dropped only if the counter does not rise back to
+    // it.
     const isPlain = spike === 0 || (spike <= LONGEST_CACHE_SPIKE && kept.at(-spike - 1)?.epoch === reading.epoch);
     if (isPlain || endOfDip(kept.at(-1) as Reading, all, index) === index) kept.length -= spike;
     const last = kept.at(-1);

@@ -42,7 +42,9 @@ export interface Evidence {
   capacity: Amounts;
 }
 
-/** Polls further apart than this prorate the time between them. Hourly ones do not come on the second. */
+/**
+ * Polls further apart than this leave a gap that is prorated. Two minutes are added because hourly polls can be late.
+ */
 export const LONGEST_WATCHED_GAP_MS = HOUR_MS + 2 * MINUTE_MS;
 
 export function judgeDay(day: Day, evidence: Evidence): Pick<DayFacts, 'status' | 'reasons'> {

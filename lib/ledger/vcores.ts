@@ -21,7 +21,7 @@ export class VcoreSigns {
   }
 }
 
-/** Settles it for a day: by what its polls recorded, or by their apps where they recorded nothing. */
+/** Decides whether a day's vcores only count containers: by what its polls recorded, or else by their apps. */
 export class DayVcores {
   readonly signs = new VcoreSigns();
   private readonly epochs = new Map<number, { grants: boolean; lastPoll: number }>();

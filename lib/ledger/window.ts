@@ -28,7 +28,7 @@ export interface DayWindow {
 
 /** More than the readings that are ignored after a restart. */
 const LOOKBACK_MS = 15 * MINUTE_MS;
-/** The readings before midnight may be spikes, and the verdict on each rests on those before it. */
+/** The readings before midnight may be spikes, and each is judged by the readings before it. */
 const LOOKBACK_POLLS = 8;
 
 /** The index of the earliest poll needed to know the curves at a time. Negative if the list starts too late to tell. */

@@ -4,7 +4,7 @@ import type { Store } from './store.js';
 
 /** When discovery last asked EMR about a cluster, so that no call is spent twice. Losing it costs only calls. */
 export interface Followed {
-  /** When it was first met, or asked for again. */
+  /** When discovery first saw it, or when it was asked for again. */
   since: number;
   region?: string;
   describedAt?: number;
@@ -24,7 +24,7 @@ export interface Followed {
 /** How far EMR's list of new clusters has been read. */
 export interface Listed {
   at: number;
-  /** Those that the next reading will overlap. */
+  /** The ids that the next listing will return again, because the two overlap. */
   ids: string[];
 }
 

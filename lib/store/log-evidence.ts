@@ -9,7 +9,7 @@ import { logFolder } from './keys.js';
 import { NewerFormatError } from './poll-format.js';
 import type { Store } from './store.js';
 
-export const LOG_FORMAT = 1;
+const LOG_FORMAT = 1;
 /** Level 1 takes a third of the default's time for a fifth more bytes. */
 const GZIP_LEVEL = 1;
 const IMPORTS_AHEAD = 8;
@@ -21,7 +21,7 @@ export interface Segment {
   key: string;
   from: number;
   to: number;
-  /** Of the stamps from UTC, if one of its own lines tells. */
+  /** The offset of the stamps from UTC, if one of the segment's own lines shows it. */
   offset: number | undefined;
   /** The stamps went back at the start of its hour. */
   isRepeated: boolean;
@@ -55,9 +55,9 @@ export interface Piece {
 /** What one run of `import` added. A segment counts only once one of these names it. */
 export interface LogImport {
   pieces: Piece[];
-  /** The operator's word for the stamps' zone. The newest import that has one decides. */
+  /** The time zone that the operator gave for the stamps. The newest import that has one decides. */
   timeZone?: string;
-  /** The operator's word that the cluster shut down at this time, which was its log's last. */
+  /** The operator said that the cluster shut down at this time, which was the end of its log. */
   endedAt?: number;
   /** A stamp up to which EMR is known to have copied the log, all of which was read. */
   copiedUntil?: number;
@@ -103,7 +103,7 @@ export class LogEvidence {
     this.prefix = logFolder(cluster);
   }
 
-  /** Returns its key: `logs/CLUSTER/lines/2026-03-09/14-HASH.json.gz`, by its first stamp. Mends a damaged copy. */
+  /** Returns its key: `logs/CLUSTER/lines/2026-03-09/14-HASH.json.gz`, by its first stamp. Replaces a damaged copy. */
   async putSegment(stamp: number, events: readonly LogEvent[]): Promise<string> {
     const json = JSON.stringify(events);
     const hour = new Date(stamp).toISOString().slice(0, 13).replace('T', '/');

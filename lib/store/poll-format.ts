@@ -6,9 +6,9 @@ import { parseJson } from '../base/json.js';
 import { type Amounts, amountsOf, MEMORY, VCORES } from '../base/resources.js';
 import type { AppRecord, PollHeader } from '../ledger/poll.js';
 
-export const POLL_FORMAT = 1;
+const POLL_FORMAT = 1;
 /** Some five million apps. */
-export const MAX_POLL_BYTES = 2 ** 30;
+const MAX_POLL_BYTES = 2 ** 30;
 /** Level 1 takes a third of the default's time for a fifth more bytes. */
 const GZIP_LEVEL = 1;
 const QUEUED_BYTES = 2 ** 20;

@@ -94,7 +94,10 @@ export class PollLog {
     );
   }
 
-  /** From the polls that tell the curves at `from`, up to the first for which `isLast` holds. */
+  /**
+   * Lists the polls from the earliest that is needed for the curves at `from`, up to the first for which `isLast`
+   * holds.
+   */
   async span(from: number, firstPoll: number, isLast: (ref: PollRef) => boolean): Promise<PollRef[]> {
     return this.reachBack(from, firstPoll, isLast, (refs) => lookbackIndex(refs, from) >= 0);
   }

@@ -12,11 +12,11 @@ export interface AppsFile extends Span {
   key: string;
 }
 
-/** What the whole of the evidence comes to. */
+/** The result of replaying all of a cluster's logs. */
 export interface LogIndex {
-  /** Of the imports and the release that it was made from. */
+  /** A hash of the imports and the release that it was made from. */
   source: string;
-  /** Of the files of lines that were gone then, if any were. */
+  /** A hash of the pieces whose stored lines were missing then, if any were. */
   lacking?: string;
   facts: LogFacts;
   files: AppsFile[];
@@ -25,7 +25,7 @@ export interface LogIndex {
 /** A replay, stopped at a time. */
 export interface Checkpoint {
   time: number;
-  /** Of the evidence before that time, and the release. */
+  /** A hash of the logs before that time, and of the release. */
   source: string;
   state: ReplayState;
   files: AppsFile[];
@@ -100,7 +100,7 @@ export class ReplayCache {
     await this.store.put(`${this.prefix}written.json.gz`, await packLogFile(JSON.stringify(hashes)));
   }
 
-  /** So that the next replay starts from the first line. */
+  /** Deletes the cache, so that the next replay starts from the first line. */
   private async forget(): Promise<void> {
     await this.store.delete(`${this.prefix}checkpoint.json.gz`);
     await this.store.delete(`${this.prefix}index.json.gz`);

@@ -27,17 +27,17 @@ export function teamKey(team: string, month: string, name: string): string {
   return `${teamFolder(team)}${month}/${name}`;
 }
 
-/** Tells which teams have files of a month. */
+/** The key of the list of teams that have files for a month. */
 export function teamListKey(month: string): string {
   return monthKey(month, 'teams.json');
 }
 
-/** Tells by which figures of its budgets a month's files were last refreshed. */
+/** The key of the budget figures with which a month's files were last refreshed. */
 export function budgetStampKey(month: string): string {
   return monthKey(month, 'budgets.json');
 }
 
-/** Tells which of a month's budget alerts have been sent. */
+/** The key of the record of which budget alerts were sent in a month. */
 export function alertsKey(month: string): string {
   return `${statementFolder(month, undefined)}budget-alerts.json`;
 }

@@ -6,7 +6,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { FolderStore } from './folder.js';
 import type { Draft, Store } from './store.js';
 
-/** Does work on what looks like the store, while all that it writes goes to a temporary folder and is then removed. */
+/** Runs a dry run: `work` reads the real store, but its writes go to a temporary folder that is then removed. */
 export async function onTrial<Result>(store: Store, work: (trial: Store) => Promise<Result>): Promise<Result> {
   const folder = await mkdtemp(join(tmpdir(), 'yarn-usage-trial-'));
   try {

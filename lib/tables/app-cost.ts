@@ -1,7 +1,7 @@
 import { formatMoney } from '../base/money.js';
 import { clusterColumn, columnsOf, dateColumn, type Table } from './table.js';
 
-/** How an app stood when its day closed. */
+/** An app's outcome as of its day's close. */
 export type Outcome = 'succeeded' | 'failed' | 'killed' | 'running';
 
 export interface AppCostRow {

@@ -1,6 +1,6 @@
 import type { SchedulerSnapshot, Vector } from '../ledger/scheduler-snapshot.js';
 
-/** The last scraps of a cluster are spread over its nodes, and seldom fit a container. */
+/** A cluster counts as full from here on, because what is left is spread over its nodes and seldom fits a container. */
 export const FULL_PERCENT = 90;
 
 /** Waits from submission to the launch of the application master, in seconds. */

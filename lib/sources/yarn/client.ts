@@ -34,7 +34,7 @@ export class ResourceManagerClient {
   private readonly configuredOrigins: Set<string>;
   private readonly ownAgent: Agent;
   /** For a host that only a redirect named: it gets no client certificate. */
-  private readonly strangerAgent: Agent;
+  private readonly redirectAgent: Agent;
   private readonly deadline: AbortSignal;
   private readonly timeoutMs: number;
 
@@ -54,7 +54,7 @@ export class ResourceManagerClient {
         connect: { ...tls, timeout: Math.min(CONNECT_TIMEOUT_MS, this.timeoutMs) },
       });
     this.ownAgent = agentWith(credentials.tls);
-    this.strangerAgent = agentWith({ ca: credentials.tls?.ca });
+    this.redirectAgent = agentWith({ ca: credentials.tls?.ca });
   }
 
   /** Fetches a resource, such as `/info`, that is small enough to hold whole. */
@@ -94,7 +94,7 @@ export class ResourceManagerClient {
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.ownAgent.destroy(), this.strangerAgent.destroy()]);
+    await Promise.all([this.ownAgent.destroy(), this.redirectAgent.destroy()]);
   }
 
   private async *list(root: URL, item: 'app' | 'node', query: Query, signal: AbortSignal): AsyncGenerator<unknown[]> {
@@ -121,7 +121,7 @@ export class ResourceManagerClient {
       url.searchParams.set(name, value);
     }
     const configured = this.isConfigured(root);
-    const response = await request.call(configured ? this.ownAgent : this.strangerAgent, {
+    const response = await request.call(configured ? this.ownAgent : this.redirectAgent, {
       origin: url.origin,
       path: url.pathname + url.search,
       method: 'GET',

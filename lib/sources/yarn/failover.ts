@@ -29,7 +29,7 @@ export async function withActiveManager<T>(
       const delay = retryDelaysMs[attempt];
       if (!(error instanceof ResourceManagerError && error.details.transient) || delay === undefined) throw error;
       const { redirect } = error.details;
-      // A failover in mid-poll has just said where to go.
+      // After a failover during the poll, the redirect says where the active ResourceManager is.
       addresses = redirect && attempt === 0 ? [[redirect]] : client.addresses;
       await sleep(delay);
     }

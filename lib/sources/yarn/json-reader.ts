@@ -35,7 +35,7 @@ const LONGEST_NON_FINITE = 'Infinity'.length;
 export class JsonLimitError extends Error {}
 
 /**
- * Reads a ResourceManager's JSON as it arrives. One pass over the bytes finds where apps end and mends, in place and
+ * Reads a ResourceManager's JSON as it arrives. One pass over the bytes finds where apps end and fixes, in place and
  * never inside a string, the two things that JSON.parse cannot take:
  *
  * - a map's repeated `entry` keys, which become `entry`, `entAB`, `entAC` and so on;

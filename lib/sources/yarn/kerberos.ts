@@ -19,7 +19,7 @@ interface KerberosPackage {
 /** A variable, so that neither the compiler nor a bundler looks for the package. */
 const PACKAGE = 'kerberos';
 
-/** The library learns of keytab and cache from the environment alone, so logins take turns. */
+/** The library takes the keytab and cache only from the environment, so only one login may run at a time. */
 let lastLogin: Promise<unknown> = Promise.resolve();
 
 export async function kerberosLogin(settings: KerberosSettings): Promise<Credentials['headersFor']> {

@@ -56,7 +56,7 @@ class CapacityReader {
     };
   }
 
-  /** Gives the partitions on which the queue stands. */
+  /** Returns the partitions that the queue has an entry for. */
   private visit(queue: JsonObject, path: string): string[] {
     const snapshot: QueueSnapshot = { path, standings: [] };
     this.queues.push(snapshot);
@@ -68,16 +68,15 @@ class CapacityReader {
     const [capacities, usages] = [capacitiesOf(queue), usagesOf(queue)];
 
     for (const partition of new Set([...needed, ...capacities.keys(), ...usages.keys()])) {
-      const standing = this.readShare(partition, capacities.get(partition) ?? (partition === '' ? queue : {}));
-      if (children.length === 0) this.readUse(standing, queue, usages);
+      const state = this.readShare(partition, capacities.get(partition) ?? (partition === '' ? queue : {}));
+      if (children.length === 0) this.readUse(state, queue, usages);
       const matters =
-        standing.percent ||
-        [standing.guarantee, standing.used, standing.pending].some((amount) => amount && isAny(amount));
-      if (matters || needed.has(partition)) snapshot.standings.push(standing);
+        state.percent || [state.guarantee, state.used, state.pending].some((amount) => amount && isAny(amount));
+      if (matters || needed.has(partition)) snapshot.standings.push(state);
     }
     if (children.length === 0 && 'queues' in queue) snapshot.childless = true;
     else if (children.length === 0) this.readLeaf(snapshot, queue);
-    return snapshot.standings.map((standing) => standing.partition ?? '');
+    return snapshot.standings.map((state) => state.partition ?? '');
   }
 
   private readShare(partition: string, entry: JsonObject): QueuePartition {
@@ -97,20 +96,20 @@ class CapacityReader {
     };
   }
 
-  private readUse(standing: QueuePartition, queue: JsonObject, usages: Map<string, JsonObject>): void {
-    const partition = standing.partition ?? '';
-    standing.used = this.usedBy(queue, usages, partition);
-    standing.pending = this.amountOn(usages, partition, 'pending');
-    this.readLimit(usages.get(partition)?.amLimit, standing);
+  private readUse(state: QueuePartition, queue: JsonObject, usages: Map<string, JsonObject>): void {
+    const partition = state.partition ?? '';
+    state.used = this.usedBy(queue, usages, partition);
+    state.pending = this.amountOn(usages, partition, 'pending');
+    this.readLimit(usages.get(partition)?.amLimit, state);
     const users = itemsOf(queue.users, 'user').flatMap((user): QueueUser[] => {
-      const reportedLimit = this.readLimit(user.userResourceLimit, standing);
+      const reportedLimit = this.readLimit(user.userResourceLimit, state);
       const used = this.usedBy(user, usagesOf(user), partition);
       if (!used) return [];
       const weight = asNumber(user.userWeight);
       const active = typeof user.isActive === 'boolean' ? user.isActive : undefined;
       return [{ name: asText(user.username), used, active, weight: weight === 1 ? undefined : weight, reportedLimit }];
     });
-    if (users.length > 0) standing.users = users;
+    if (users.length > 0) state.users = users;
   }
 
   private readLeaf(snapshot: QueueSnapshot, queue: JsonObject): void {
@@ -136,10 +135,10 @@ class CapacityReader {
     return usage ? this.readRounded(usage[field]) : this.resources.map(() => 0);
   }
 
-  private readLimit(value: unknown, standing: QueuePartition | undefined): Vector | undefined {
+  private readLimit(value: unknown, state: QueuePartition | undefined): Vector | undefined {
     const amount = this.readRounded(value);
     if (!amount || !isAny(amount)) return undefined;
-    this.limits.push({ amount, wholes: [this.size ?? [], standing?.guarantee ?? []] });
+    this.limits.push({ amount, wholes: [this.size ?? [], state?.guarantee ?? []] });
     return amount;
   }
 

@@ -15,7 +15,7 @@ export function readFairScheduler(root: JsonObject): SchedulerSnapshot {
     const share = (vector: Vector | undefined): Vector | undefined =>
       parent && !isDominant(parent) ? vector?.slice(0, 1) : vector;
     const [steady, least, most] = [read('steadyFairResources'), read('minResources'), read('maxResources')];
-    const standing: QueuePartition = {
+    const state: QueuePartition = {
       // Hadoop 2.6 does not tell the steady share, and a queue is owed more than its minimum.
       guarantee: parent ? share(steady && least ? elementwise(steady, least, Math.max) : steady) : size,
       ceiling: most && size && elementwise(most, size, Math.min),
@@ -24,12 +24,12 @@ export function readFairScheduler(root: JsonObject): SchedulerSnapshot {
     const children = childrenOf(queue);
     if (children.length === 0) {
       const [used, demand] = [read('usedResources'), read('demandResources')];
-      standing.used = used;
-      standing.pending = used && demand && excess(demand, used);
+      state.used = used;
+      state.pending = used && demand && excess(demand, used);
     }
-    const snapshot: QueueSnapshot = { path: asText(queue.queueName), standings: [standing] };
+    const snapshot: QueueSnapshot = { path: asText(queue.queueName), standings: [state] };
     // Only a leaf has apps to count.
-    if (children.length === 0 && !('numActiveApps' in queue) && !isAny(standing.used ?? [])) snapshot.childless = true;
+    if (children.length === 0 && !('numActiveApps' in queue) && !isAny(state.used ?? [])) snapshot.childless = true;
     queues.push(snapshot);
     for (const child of children) visit(child, queue);
   };
