@@ -120,7 +120,8 @@ export class DayPricer {
       team,
       user,
       queue,
-      job: name,
+      // A part of an app's name would keep all of it in memory, and that can be a whole query.
+      job: structuredClone(name),
       type: appType,
       apps: 0,
       runs: 0,
