@@ -57,16 +57,15 @@ function describe(gap: Gap): string {
   return `${gap.cluster} ${describeDates(gap)} ${gap.kind}: ${gap.detail}`;
 }
 
-/** A silent cluster's last day may also be missing. One line then says both. */
+/** A silent cluster's last day is also missing or open. One line then says both. */
 function withSilenceOnce(gaps: readonly Gap[]): Gap[] {
   const keyOf = ({ cluster, from, to }: Gap): string => `${cluster}\n${from}\n${to}`;
-  const ofKind = (kind: Gap['kind']): Map<string, Gap> =>
-    new Map(gaps.filter((gap) => gap.kind === kind).map((gap) => [keyOf(gap), gap]));
-  const [silent, missing] = [ofKind('silent'), ofKind('missing')];
+  const silentDays = new Set(gaps.filter(({ kind }) => kind === 'silent').map(keyOf));
+  const isFolded = (gap: Gap): boolean => (gap.kind === 'missing' || gap.kind === 'open') && silentDays.has(keyOf(gap));
+  const folded = groupBy(gaps.filter(isFolded), keyOf);
   return gaps.flatMap((gap) => {
-    if (gap.kind === 'missing' && silent.has(keyOf(gap))) return [];
-    const alsoMissing = gap.kind === 'silent' && missing.get(keyOf(gap));
-    return alsoMissing ? { ...gap, detail: `${alsoMissing.detail}; ${gap.detail}` } : gap;
+    if (gap.kind !== 'silent') return isFolded(gap) ? [] : gap;
+    return { ...gap, detail: [...(folded.get(keyOf(gap)) ?? []), gap].map(({ detail }) => detail).join('; ') };
   });
 }
 

@@ -3,8 +3,8 @@ import { dayGap, describeGaps } from '../../lib/clusters/gaps.js';
 
 const silent = dayGap('prod', '2026-03-04', 'silent', 'it has not been polled since 12:00');
 
-test("a silent cluster's last day is named once, though it is missing too", () => {
-  expect(describeGaps([dayGap('prod', '2026-03-04', 'missing', 'there is no report'), silent])).toEqual([
+test.each(['missing', 'open'] as const)("a silent cluster's last day is named once, though it is %s too", (kind) => {
+  expect(describeGaps([dayGap('prod', '2026-03-04', kind, 'there is no report'), silent])).toEqual([
     'prod 2026-03-04 silent: there is no report; it has not been polled since 12:00',
   ]);
 });
