@@ -4,7 +4,7 @@ import { addDays, datesBetween } from '../base/calendar.js';
 import { total } from '../base/collections.js';
 import { readAhead } from '../base/read-ahead.js';
 import { readBudgetStatuses } from '../chargeback/budget/read-statuses.js';
-import { LateFailureFinder, readSpanning } from '../chargeback/late-failures.js';
+import { LateFailureFinder, readSpanning, unreadAppsGap } from '../chargeback/late-failures.js';
 import { exclusionNote, groupsOf } from '../clusters/survey.js';
 import { FACTOR, MINIMUM_PERCENT } from '../ledger/scheduler-snapshot.js';
 import { Breakdown } from '../page/figures/breakdown.js';
@@ -68,7 +68,9 @@ export async function gather(task: StoreTask, survey: ReadableSurvey, scope: Pag
   const completer = new AppCompleter(breakdown.listedApps());
   const finder = new LateFailureFinder();
   const readApps = (day: ReadableDay): ReturnType<typeof readSpanning> => readSpanning(day.scratch ?? task.store, day);
-  for await (const [day, apps = []] of readAhead(priced, DAYS_AT_ONCE, readApps)) {
+  for await (const [day, apps] of readAhead(priced, DAYS_AT_ONCE, readApps)) {
+    if (!apps && withJobs.has(day)) reader.note(unreadAppsGap(day));
+    if (!apps) continue;
     if (withJobs.has(day)) completer.add(apps, indexes.get(day.date) as number);
     if (!day.scratch) for (const failure of finder.add(day.cluster, apps)) failures.addLate(failure);
   }

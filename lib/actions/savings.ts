@@ -6,7 +6,7 @@ import type { ShortLife } from '../analysis/savings/short-lived.js';
 import type { ClusterLoad } from '../analysis/savings/size.js';
 import { type Filters, filterOf, UNPRICED, type UsageDay } from '../analysis/usage.js';
 import { addDays, DAY_MS, datesBetween } from '../base/calendar.js';
-import { lateFailures } from '../chargeback/late-failures.js';
+import { lateFailures, unreadAppsGap } from '../chargeback/late-failures.js';
 import type { ChosenCluster } from '../clusters/choose.js';
 import { livesIn } from '../clusters/lives.js';
 import type { SurveyedDay } from '../clusters/survey.js';
@@ -79,14 +79,15 @@ export class SavingsSearch {
       this.surveyed.get(`${day.cluster}/${date}`),
     );
     this.sessions.add(day, this.tally.add(day, life));
-    if (day.currency !== UNPRICED) this.priced.push(surveyed);
+    if (day.currency !== UNPRICED && !day.lacks.includes('app')) this.priced.push(surveyed);
   }
 
   async finish(): Promise<Savings> {
     const { tally, reader, period } = this;
     // A job's last failure can be some weeks before the end.
     const recent = this.priced.filter(({ date }) => date > addDays(tally.lastDate, -2 * PACE_DAYS));
-    for await (const failure of lateFailures(this.task.store, recent)) {
+    const onUnread = (day: SurveyedDay): void => reader.note(unreadAppsGap(day));
+    for await (const failure of lateFailures(this.task.store, recent, onUnread)) {
       if (failure.outcome !== 'failed') continue;
       const { group } = reader.clusterNamed(failure.cluster);
       tally.jobs.addLateFailure({ ...failure, group }, failure.date, Number(failure.cost));

@@ -1,5 +1,6 @@
 import { entryOf, least } from '../base/collections.js';
 import { readAhead } from '../base/read-ahead.js';
+import { dayGap, type Gap } from '../clusters/gaps.js';
 import type { SurveyedDay } from '../clusters/survey.js';
 import type { Store } from '../store/store.js';
 import { appCostTable } from '../tables/app-cost.js';
@@ -53,15 +54,27 @@ export class LateFailureFinder {
   }
 }
 
-/** The late failures within some days that are in order. */
-export async function* lateFailures(store: Store, days: readonly SurveyedDay[]): AsyncGenerator<LateFailure> {
+/** The late failures within some days that are in order. `onUnread` hears of each day whose apps are not to be had. */
+export async function* lateFailures(
+  store: Store,
+  days: readonly SurveyedDay[],
+  onUnread?: (day: SurveyedDay) => void,
+): AsyncGenerator<LateFailure> {
   const dayCounts = new Map<string, number>();
   for (const { cluster } of days) dayCounts.set(cluster, (dayCounts.get(cluster) ?? 0) + 1);
   const wanted = days.filter(({ cluster, summary }) => summary.apps && dayCounts.get(cluster) !== 1);
   const finder = new LateFailureFinder();
-  for await (const [{ cluster }, apps = []] of readAhead(wanted, FILES_AT_ONCE, (day) => readSpanning(store, day))) {
-    yield* finder.add(cluster, apps);
+  for await (const [day, apps] of readAhead(wanted, FILES_AT_ONCE, (each) => readSpanning(store, each))) {
+    if (apps) yield* finder.add(day.cluster, apps);
+    else onUnread?.(day);
   }
+}
+
+/** For a day that should have `app_cost`, and whose apps `readSpanning` could not give. */
+export function unreadAppsGap({ cluster, date }: SurveyedDay): Gap {
+  const advice = `run "yarn-usage price --cluster ${cluster}" with these days as --from and --to`;
+  const detail = `its app_cost is missing or cut short, so the failed and killed parts of the cost may be too low; ${advice}`;
+  return dayGap(cluster, date, 'unfinished', detail);
 }
 
 /** Moves a late failure's cost into the failed or killed part of the charge that it belongs to. */
@@ -74,8 +87,8 @@ export function addLateFailure(
   charge[`${failure.outcome}Cost`] += least(failure.cost, rest);
 }
 
-/** The apps that span days, which stand at the top of the file. Undefined if the day has no cost. */
-export function readSpanning(store: Store, day: SurveyedDay): Promise<SpanningApp[] | undefined> {
+/** The apps that span days, which stand at the top of the file. Undefined if the file is missing or ends among them. */
+export async function readSpanning(store: Store, day: SurveyedDay): Promise<SpanningApp[] | undefined> {
   const makeRow = (line: Line): SpanningApp => ({
     id: line.uniqueText(APP_COST.application_id),
     cluster: day.cluster,
@@ -89,6 +102,11 @@ export function readSpanning(store: Store, day: SurveyedDay): Promise<SpanningAp
     sharedIdleCost: line.value(APP_COST.shared_idle_cost),
     outcome: line.text(APP_COST.outcome),
   });
-  const until = (line: Line): boolean => !line.value(APP_COST.spans_days);
-  return joinBatches(makeBatches(store, appCostTable, day, makeRow, { until }));
+  let hasOthers = false;
+  const until = (line: Line): boolean => {
+    hasOthers = !line.value(APP_COST.spans_days);
+    return hasOthers;
+  };
+  const apps = await joinBatches(makeBatches(store, appCostTable, day, makeRow, { until }));
+  return hasOthers || (apps?.length ?? 0) >= (day.summary.apps ?? 0) ? apps : undefined;
 }

@@ -1,12 +1,13 @@
 import { Calendar } from '../base/calendar.js';
-import { type Amounts, MEMORY } from '../base/resources.js';
+import { type Amounts, MEMORY, VCORES } from '../base/resources.js';
 import type { ChosenCluster } from '../clusters/choose.js';
 import type { SurveyedDay } from '../clusters/survey.js';
 import type { TeamRule } from '../settings/chargeback.js';
 import type { Store } from '../store/store.js';
 import { appsTable } from '../tables/apps.js';
 import { capacityTable } from '../tables/capacity.js';
-import { DamagedFileError, readRows, unlessDamaged } from '../tables/reader.js';
+import { readCapacityRows } from '../tables/read-capacity.js';
+import { DamagedFileError, unlessDamaged } from '../tables/reader.js';
 import { readAppUses } from './app-use.js';
 import { billedDay, keepsStoredCost } from './bill/billed-day.js';
 import { chooseList, decides, NOT_COVERED } from './choose-list.js';
@@ -32,6 +33,7 @@ export interface PricingResult {
   usedRules?: ReadonlySet<TeamRule>;
 }
 
+const NOT_AS_SUMMARY = "it does not add up to the day's summary";
 const MEASURE_AGAIN = 'write it again with "yarn-usage report --from"';
 
 /** Prices a measured day from its tables alone. */
@@ -78,7 +80,7 @@ export async function priceStoredDay(
     }
   }
   if (apps !== summary.apps || memorySeconds !== (summary.used_MB_seconds ?? 0)) {
-    throw new DamagedFileError(store, appsTable, stored, "it does not add up to the day's summary");
+    throw new DamagedFileError(store, appsTable, stored, NOT_AS_SUMMARY);
   }
   const daySeconds = (day.end - day.start) / 1000;
   const vcoresCountContainers = isOld ? await vcoresByBasis(lists, before) : summary.vcores_count_containers;
@@ -115,12 +117,16 @@ export async function priceStoredDay(
 }
 
 async function readCapacity(store: Store, day: SurveyedDay): Promise<Amounts | undefined> {
-  const rows = await readRows(store, capacityTable, day, { columns: ['resource', 'capacity_seconds'] });
+  const rows = await readCapacityRows(store, day, day.summary.time_zone);
+  if (!rows) return undefined;
   const capacity: Amounts = {};
-  for (const { resource, capacity_seconds: seconds } of rows ?? []) {
+  for (const { resource, capacity_seconds: seconds } of rows) {
     if (seconds !== undefined) capacity[resource] = (capacity[resource] ?? 0) + seconds;
   }
-  return rows && capacity;
+  const { capacity_MB_seconds: memory, capacity_vcore_seconds: vcores } = day.summary;
+  if ((memory ?? capacity[MEMORY]) === capacity[MEMORY] && (vcores ?? capacity[VCORES]) === capacity[VCORES])
+    return capacity;
+  throw new DamagedFileError(store, capacityTable, day, NOT_AS_SUMMARY);
 }
 
 /** How a whole-cluster price was divided before, unless the settings had decided it. */

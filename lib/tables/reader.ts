@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import type Papa from 'papaparse';
 import { UserError } from '../base/errors.js';
 import { type StoredDay, tableKey } from '../store/keys.js';
@@ -81,6 +82,10 @@ export async function* makeBatches<Row>(
   try {
     for await (const chunk of body) {
       const bytes = rest.length > 0 ? Buffer.concat([rest, chunk]) : chunk;
+      // A spreadsheet may have saved it in another encoding, and a name that is misread goes to the wrong team.
+      if (!isUtf8(bytes.subarray(0, bytes.lastIndexOf(LINE_FEED) + 1))) {
+        throw new DamagedFileError(store, table, day, 'it is not UTF-8');
+      }
       const searched = sought ? bytes.toString('latin1') : '';
       const rows: Row[] = [];
       let start = 0;

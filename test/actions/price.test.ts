@@ -169,6 +169,42 @@ describe('price', () => {
     await yarnUsage([...error.message.match(/"yarn-usage (.*)"/)[1].split(' '), '--store', run.folder]);
     expect(await run.costs()).toEqual([2000, 2000, 2000]);
   });
+
+  test.for([
+    ['capacity', (text) => `${text.split('\n').slice(0, 25).join('\n')}\n`, 'one row for each resource in each of 24'],
+    ['capacity', (text) => text.replace(/(memory-mb,)\d+/, '$17'), "does not add up to the day's summary"],
+    ['apps', (text) => Buffer.from(text.replace(',ann,', ',\u00e4nn,'), 'latin1'), 'it is not UTF-8'],
+  ])(
+    'keeps the cost of a day whose %s was cut, changed or saved in another encoding',
+    async ([table, spoil, cause]) => {
+      const run = await threeDays();
+      const key = `${table}/day=2026-03-03/default.csv`;
+      await run.store.put(key, spoil(String(await run.store.get(key))));
+      const { error } = await priceDays(withPrices(run, perDay(2000)), MARCH);
+      expect(error.message).toContain(cause);
+      expect(await run.costs()).toEqual([2000, 1000, 2000]);
+    },
+  );
+
+  test.for(['missing', 'cut'])(
+    'writes an app_cost that is %s again, which the answers name until then',
+    async (fault) => {
+      const run = await threeDays();
+      const key = 'app_cost/day=2026-03-03/default.csv';
+      const [header] = String(await run.store.get(key)).split('\n');
+      await (fault === 'cut' ? run.store.put(key, `${header}\n`) : run.store.delete(key));
+      const named = async () => {
+        const [month, now] = [{ month: '2026-03' }, run.task.now()];
+        const answers = [await draftStatement(run.store, month, now), await gatherFigures(run.store, month, now)];
+        return answers.map(({ gaps }) =>
+          gaps.filter(({ detail }) => detail.includes('app_cost')).map(({ from }) => from),
+        );
+      };
+      expect(await named()).toEqual([['2026-03-03'], ['2026-03-03']]);
+      await priceDays(run.task, MARCH);
+      expect(await named()).toEqual([[], []]);
+    },
+  );
 });
 
 describe("one cluster's settings", () => {

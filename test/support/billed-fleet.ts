@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { followBills } from '../../lib/actions/bill.js';
 import { draftStatement, outlineOf } from '../../lib/actions/statement.js';
-import { datesBetween } from '../../lib/base/calendar.js';
+import { datesBetween, hourIndex } from '../../lib/base/calendar.js';
 import { PriceLists, priceListOf } from '../../lib/chargeback/price-lists.js';
 import { markEnded } from '../../lib/clusters/cluster-index.js';
 import { encodeEmrFacts } from '../../lib/clusters/emr-facts.js';
@@ -49,9 +49,11 @@ export async function storeCluster(store, name, start, end, options = {}) {
     }));
     const capacity = { 'memory-mb': 100 * lived };
     await putRows(store, appsTable, date, name, apps);
-    await putRows(store, capacityTable, date, name, [
-      { hour_start: time, resource: 'memory-mb', capacity_seconds: 100 * lived },
-    ]);
+    const hours = day.hourEdges.slice(0, -1).map((start, hour) => ({
+      ...{ hour_start: calendar.iso(start), resource: 'memory-mb' },
+      capacity_seconds: hour === hourIndex(day, from) ? 100 * lived : 0,
+    }));
+    await putRows(store, capacityTable, date, name, hours);
     const everyone = { vcoreSeconds: 0, memorySeconds: apps.reduce((sum, app) => sum + app.used_MB_seconds, 0) };
     const summary = {
       ...{ status, reasons: [], closed: true, source: 'polls', backfilled: false, final: to < day.end },

@@ -8,15 +8,15 @@ import type { PriceLists } from '../../chargeback/price-lists.js';
 import { pricedCluster, termsOf } from '../../chargeback/terms.js';
 import type { ChosenCluster } from '../../clusters/choose.js';
 import { MEMORY_GB } from '../../settings/chargeback.js';
-import { capacityTable } from '../../tables/capacity.js';
 import { costTable } from '../../tables/cost.js';
+import { readCapacityRows } from '../../tables/read-capacity.js';
 import { readRows } from '../../tables/reader.js';
 import type { DayFiles } from './day-rows.js';
 
 /** The day's hours in order. A resource whose capacity or use is not known is left out of that side. */
 export async function readHours({ store, day }: DayFiles): Promise<CapacityHour[]> {
   const hours = new Map<string, CapacityHour>();
-  for (const row of (await readRows(store, capacityTable, day)) ?? []) {
+  for (const row of (await readCapacityRows(store, day, day.summary.time_zone)) ?? []) {
     const start = row.hour_start;
     const { offered, used, sampled, reallyUsed } = entryOf(hours, start, () => ({
       start,

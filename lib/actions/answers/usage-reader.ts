@@ -66,7 +66,8 @@ interface LoadedDay {
  */
 export class UsageReader {
   private readonly lists: PriceLists;
-  private readonly gaps: Gap[] = [];
+  /** By their own text, as two readings of a day can find the same. */
+  private readonly gaps = new Map<string, Gap>();
   /** By `cluster/date`, as is the next. */
   private readonly ofBill: Set<string>;
   private readonly notWhole = new Set<string>();
@@ -112,7 +113,7 @@ export class UsageReader {
 
   /** Every day that is not complete. To be called once the days are read. */
   allGaps(): Gap[] {
-    return joinGaps(this.gaps);
+    return joinGaps([...this.gaps.values()]);
   }
 
   /** All that a reader must know before trusting the figures. To be called once the days are read. */
@@ -150,8 +151,8 @@ export class UsageReader {
     return known?.calendar.dateOf(this.task.now());
   }
 
-  private note(gap: Gap): void {
-    this.gaps.push(gap);
+  note(gap: Gap): void {
+    this.gaps.set(JSON.stringify(gap), gap);
     if (NOT_WHOLE.includes(gap.kind)) for (const key of keysOf(gap)) this.notWhole.add(key);
   }
 

@@ -1,10 +1,11 @@
 import { readAhead } from '../../base/read-ahead.js';
+import type { Gap } from '../../clusters/gaps.js';
 import type { SurveyedDay } from '../../clusters/survey.js';
 import type { Store } from '../../store/store.js';
 import { costTable } from '../../tables/cost.js';
 import { prefetched } from '../../tables/prefetch.js';
 import type { TableFiles } from '../../tables/reader.js';
-import { lateFailures } from '../late-failures.js';
+import { lateFailures, unreadAppsGap } from '../late-failures.js';
 import { readCost, type StoredCost } from '../stored-cost.js';
 import { ChargeTally } from './charges.js';
 import type { MonthCharge } from './statement.js';
@@ -28,15 +29,22 @@ export async function readMonthCharges(
   days: readonly SurveyedDay[],
   onDay: (day: SurveyedDay, cost: StoredCost | undefined) => Promise<void>,
   findsLateFailures: boolean,
-): Promise<MonthCharge[]> {
+): Promise<{ charges: MonthCharge[]; gaps: Gap[] }> {
   const tally = new ChargeTally();
   const priced: SurveyedDay[] = [];
+  const withAppCosts = new Set<SurveyedDay>();
   for await (const [day, cost] of readCosts(store, days)) {
     await onDay(day, cost);
     if (!cost) continue;
     tally.addDay(day.cluster, day.date, cost);
     if (findsLateFailures) priced.push(day);
+    // Release 0.1.0 named no price list, and wrote no `app_cost`.
+    if (cost[0]?.price_list) withAppCosts.add(day);
   }
-  for await (const failure of lateFailures(store, priced)) tally.addLateFailure(failure);
-  return tally.charges();
+  const gaps: Gap[] = [];
+  const onUnread = (day: SurveyedDay): void => {
+    if (withAppCosts.has(day)) gaps.push(unreadAppsGap(day));
+  };
+  for await (const failure of lateFailures(store, priced, onUnread)) tally.addLateFailure(failure);
+  return { charges: tally.charges(), gaps };
 }

@@ -49,14 +49,14 @@ export async function readMonth(
     if (cost) timeZones[day.cluster] = day.summary.time_zone;
     await pricing.addDay(day, chosen, cost, isBilled);
   };
-  const charges = await readMonthCharges(store, survey.days, addDay, !isForComparing);
+  const { charges, gaps: ofApps } = await readMonthCharges(store, survey.days, addDay, !isForComparing);
   const bills = isForComparing ? [] : await billing.reconciliations({ month, cluster }, survey);
   return {
     clusters: [...survey.clusters.keys()],
     groups: groupsOf(survey),
     excluded: survey.excluded,
     timeZones,
-    gaps: joinGaps([...gaps, ...billing.gaps]),
+    gaps: joinGaps([...gaps, ...billing.gaps, ...ofApps]),
     ...(bills.length > 0 && { bills }),
     charges,
     rates: pricing.rates(),
