@@ -18,7 +18,7 @@ export interface CandidatePoll {
   body: Buffer;
   /** The addresses at which the poll was taken. */
   rm: string[];
-  record: StoredRecord['record'] | undefined;
+  record: StoredRecord | undefined;
   newest: PollRef | undefined;
   previous: PollHeader | undefined;
 }

@@ -47,7 +47,7 @@ function mayReplace({ source, status, apps }: StoredSummary): boolean {
 /** Writes the old tool's days as leader boards and summaries, but never over a measured day. */
 export async function importDays(task: ClusterTask, days: readonly OldDay[], dryRun = false): Promise<ImportedDay[]> {
   const { store, cluster } = task;
-  const recorded = (await readRecord(store, cluster.name))?.record;
+  const recorded = await readRecord(store, cluster.name);
   // The old tool has already divided its usage into days, so any zone will do.
   const calendar = Calendar.of(
     dayRulesOf({ ...task, fallbackTimeZone: task.fallbackTimeZone ?? 'UTC' }, recorded).timeZone,

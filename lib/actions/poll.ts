@@ -48,11 +48,10 @@ const NO_RIGHT_BUT_POLLS =
 export async function takePoll(task: ClusterTask, { final = false }: { final?: boolean } = {}): Promise<PollOutcome> {
   const { store, cluster } = task;
   checkHasAddress(cluster);
-  const [stored, isWriter] = await Promise.all([
+  const [record, isWriter] = await Promise.all([
     unlessUserError(readRecord(store, cluster.name)),
     cluster.pollsOnly || hasWritersRole(task),
   ]);
-  const record = stored?.record;
   const client = new ResourceManagerClient(cluster, await loadCredentials(cluster));
   const poll = await withActiveManager(
     client,

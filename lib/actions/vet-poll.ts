@@ -35,7 +35,7 @@ export async function vetPoll(
   const follows = await countedPollAt(log, earlier, given.follows);
   const header: PollHeader = { ...given, follows, clockAheadMs: clockAhead(given, now()) };
   await checkEmrId(task, header);
-  const record = (await unlessUserError(readRecord(store, cluster.name)))?.record;
+  const record = await unlessUserError(readRecord(store, cluster.name));
   const previous = await newestReadable(log, earlier);
   const poll = { header, body: await withHeader(body, header), rm, record, newest, previous };
   const warnings = await checkPoll(task, poll).catch(async (error) => {
@@ -78,7 +78,7 @@ async function isManagerOf({ store, cluster }: ClusterTask, facts: EmrFacts, hea
   const epochs = [header.epoch, ...(header.origins?.appEpochs ?? [])];
   const owners = await Promise.all(epochs.map((epoch) => otherOwnerOf(store, epoch, cluster.name)));
   if (owners.some(Boolean)) return owners.includes(id);
-  const record = (await readRecord(store, id))?.record;
+  const record = await readRecord(store, id);
   if (record && 'lives' in record && record.lives.length > 0) return false;
   const first = Math.min(...epochs);
   return first >= created - EMR_CLOCK_SLACK_MS && first <= ready + EMR_CLOCK_SLACK_MS;

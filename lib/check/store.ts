@@ -36,7 +36,7 @@ export async function checkPollLog(access: ClusterAccess, time: number): Promise
   const { store, cluster } = access;
   const stored = readRecord(store, cluster.name);
   // For a writer, S3 answers "forbidden" if the record does not exist yet.
-  const record = (await (cluster.pollsOnly ? unlessUserError(stored) : stored))?.record;
+  const record = await (cluster.pollsOnly ? unlessUserError(stored) : stored);
   if (record) checkAgainstRecord(access, record);
   const { timeZone } = dayRulesOf(access, record);
   const newest = (await new PollLog(store, cluster.name).newest(time)).at(-1);

@@ -28,7 +28,7 @@ export async function runWatch(options: CommonOptions): Promise<void> {
       // For a writer, S3 answers "forbidden" if the record does not exist yet.
       if (!(error instanceof ForbiddenError)) throw error;
     });
-    dayRulesOf(task, stored?.record);
+    dayRulesOf(task, stored ?? undefined);
   }
   if (context.emr) (await import('./emr.js')).checkEmrSettings(context.emr);
   const stop = new AbortController();

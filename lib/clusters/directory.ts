@@ -47,7 +47,7 @@ export class ClusterDirectory {
 
   /** Undefined if the store has no record, poll or measured day of it. */
   async find(name: string, { mayHaveNewPolls = true } = {}): Promise<KnownCluster | undefined> {
-    const stored = (await readRecord(this.store, name))?.record;
+    const stored = await readRecord(this.store, name);
     const isCurrent = stored && 'lives' in stored && !mayHaveNewPolls;
     const record = isCurrent ? stored : await this.upToDate(name, stored);
     return record && knownCluster(name, record);

@@ -21,7 +21,7 @@ export async function finishRebuild(
   const dates = new Set(staged.map(({ date }) => date));
   const needless = (await listDays(store, rebuild)).filter(({ cluster, date }) => cluster === name && !dates.has(date));
   // Staged days are deleted only after the record drops the rebuild. If it still has it, our list is complete.
-  const stored = (await readRecord(store, name))?.record;
+  const stored = await readRecord(store, name);
   if (stored && 'lives' in stored && stored.rebuild?.id === rebuild.id) {
     await mapAhead(staged, DAYS_AT_ONCE, (day) => copyDay(store, day, undefined));
     for (const day of needless) await deleteDay(store, day);

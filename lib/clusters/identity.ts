@@ -139,7 +139,7 @@ export async function checkIdentity(
 }
 
 async function recordOf(store: Store, name: string): Promise<Partial<ClusterRecord> | undefined> {
-  return name ? (await unlessUserError(readRecord(store, name)))?.record : undefined;
+  return name ? unlessUserError(readRecord(store, name)) : undefined;
 }
 
 /** A name can move to a new cluster, and a claim from its earlier life does not count for the current one. */

@@ -92,10 +92,7 @@ export interface OldRecord extends DayRules {
   created?: number;
 }
 
-export interface StoredRecord {
-  body: Buffer;
-  record: ClusterRecord | OldRecord;
-}
+export type StoredRecord = ClusterRecord | OldRecord;
 
 export interface KnownCluster {
   name: string;
@@ -114,17 +111,17 @@ export function knownCluster(name: string, record: ClusterRecord): KnownCluster 
 
 export async function readRecord(store: Store, cluster: string): Promise<StoredRecord | undefined> {
   const body = await store.get(recordKey(cluster));
-  return body && { body, record: decodeRecord(store, cluster, body) };
+  return body && decodeRecord(store, cluster, body);
 }
 
-export function decodeRecord(store: Store, cluster: string, body: Buffer): StoredRecord['record'] {
+export function decodeRecord(store: Store, cluster: string, body: Buffer): StoredRecord {
   const key = recordKey(cluster);
   const { format, derived: _, ...fields } = parseJson(body) ?? {};
   if (Number(format) > FORMAT) {
     throw new UserError(`${store.locate(key)} has format version ${format}. Upgrade hadoop-yarn-usage.`);
   }
   if ('lives' in fields) delete fields.firstPoll;
-  const record = fields as unknown as StoredRecord['record'];
+  const record = fields as unknown as StoredRecord;
   if (isSound(record)) return record;
   throw new UserError(
     `${store.locate(key)} is damaged. Restore it, or delete it and run "yarn-usage sweep", ` +
@@ -136,7 +133,7 @@ export function hasEvidence({ lives, logged = [], emr = [], sameAs }: ClusterRec
   return lives.length + logged.length + emr.length > 0 || sameAs !== undefined;
 }
 
-function isSound(record: StoredRecord['record']): boolean {
+function isSound(record: StoredRecord): boolean {
   const times =
     'lives' in record && Array.isArray(record.lives) && hasEvidence(record)
       ? [

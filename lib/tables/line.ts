@@ -1,3 +1,4 @@
+import { entryOf } from '../base/collections.js';
 import { decimalsOf } from '../base/money.js';
 import type { CellCache } from './cell-cache.js';
 import { PARSERS } from './cell-values.js';
@@ -31,9 +32,12 @@ export type Fields<T extends TableInfo> = {
   [C in T['columns'][number] as C['name']]: Field<C['type'], C['mayBeEmpty']>;
 };
 
-export function fieldsOf<T extends TableInfo>({ columns }: T): Fields<T> {
-  const fields = columns.map(({ name, type, mayBeEmpty }, position) => [name, { name, type, mayBeEmpty, position }]);
-  return Object.fromEntries(fields);
+const fieldsByTable = new Map<TableInfo, unknown>();
+
+export function fieldsOf<T extends TableInfo>(table: T): Fields<T> {
+  const entries = (): [string, Field][] =>
+    table.columns.map(({ name, type, mayBeEmpty }, position) => [name, { name, type, mayBeEmpty, position }]);
+  return entryOf(fieldsByTable, table, () => Object.fromEntries(entries())) as Fields<T>;
 }
 
 type OrEmpty<Value, MayBeEmpty> = Value | (MayBeEmpty extends true ? undefined : never);

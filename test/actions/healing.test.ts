@@ -3,11 +3,11 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { rebuildCluster } from '../../lib/actions/rebuild.js';
 import { Calendar } from '../../lib/base/calendar.js';
-import { logOf } from '../../lib/demo/log.js';
 import { secondsBetween } from '../../lib/demo/model.js';
 import { generateScenario } from '../../lib/demo/workload.js';
 import { importFiles, misplaced, rotated, rowsOf, textOf } from '../support/logs.js';
 import { playedOnce } from '../support/played-once.js';
+import { logOf } from '../support/simulated-log.js';
 import { at, DAY, HOUR, MINUTE, scenarioOf, simulate, steadyApp, sumOf, tableFiles } from '../support/simulation.js';
 
 const UTC = Calendar.of('UTC');

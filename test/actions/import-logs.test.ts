@@ -9,10 +9,10 @@ import { rebuildCluster } from '../../lib/actions/rebuild.js';
 import { retireClusters } from '../../lib/actions/retire.js';
 import { Calendar } from '../../lib/base/calendar.js';
 import { surveyDays } from '../../lib/clusters/survey.js';
-import { AUDIT, logOf, SUMMARY } from '../../lib/demo/log.js';
 import { generateScenario } from '../../lib/demo/workload.js';
 import { folderOf, logStore, misplaced, rotated, statusesOf, textOf } from '../support/logs.js';
 import { playedOnce } from '../support/played-once.js';
+import { AUDIT, logOf, SUMMARY } from '../support/simulated-log.js';
 import { at, DAY, HOUR, MINUTE, scenarioOf, steadyApp, sumOf, tableFiles } from '../support/simulation.js';
 
 const UTC = Calendar.of('UTC');

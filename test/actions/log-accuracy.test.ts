@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
 import { Calendar } from '../../lib/base/calendar.js';
-import { logOf } from '../../lib/demo/log.js';
 import { capacityBetween } from '../../lib/demo/model.js';
 import { generateScenario } from '../../lib/demo/workload.js';
 import { logStore, misplaced, textOf } from '../support/logs.js';
+import { logOf } from '../support/simulated-log.js';
 import { at, DAY, HOUR } from '../support/simulation.js';
 
 const UTC = Calendar.of('UTC');

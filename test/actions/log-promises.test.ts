@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
 import { Calendar } from '../../lib/base/calendar.js';
-import { AUDIT, logOf, SUMMARY } from '../../lib/demo/log.js';
 import { Random } from '../../lib/demo/random.js';
 import { generateScenario } from '../../lib/demo/workload.js';
 import { importFiles, logStore, misplaced, rotated, rowsOf } from '../support/logs.js';
+import { AUDIT, logOf, SUMMARY } from '../support/simulated-log.js';
 import { at, DAY, HOUR, MINUTE, simulate, tableFiles } from '../support/simulation.js';
 
 const FIRST = Number(process.env.FUZZ_SEED ?? 1);

@@ -1,7 +1,7 @@
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
-import { logOf } from '../../lib/demo/log.js';
 import { logStore, replayFiles, statusesOf, textOf } from '../support/logs.js';
+import { logOf } from '../support/simulated-log.js';
 import { at, DAY, HOUR, MINUTE, scenarioOf, steadyApp } from '../support/simulation.js';
 
 const FROM = at('2026-03-09 00:00');

@@ -2,10 +2,10 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { rebuildCluster } from '../../lib/actions/rebuild.js';
-import { logOf } from '../../lib/demo/log.js';
 import { secondsBetween } from '../../lib/demo/model.js';
 import { useCommand } from '../support/command.js';
 import { folderOf, importFiles, logStore, rowsOf, textOf } from '../support/logs.js';
+import { logOf } from '../support/simulated-log.js';
 import { at, DAY, HOUR, MINUTE, scenarioOf, simulate, steadyApp, sumOf, tableFiles } from '../support/simulation.js';
 
 const FROM = at('2026-03-09 00:00');

@@ -56,7 +56,7 @@ describe.each([
     }
     expect(await writer.summary('2026-03-02')).toMatchObject({ closed: true, final: true });
     expect(tableFiles(writer.folder)).toEqual(tableFiles(direct.folder));
-    expect((await readRecord(writer.store, 'lab')).record.rm).toEqual([expect.stringContaining(writer.url)]);
+    expect((await readRecord(writer.store, 'lab')).rm).toEqual([expect.stringContaining(writer.url)]);
     expect(keysUnder(writer, 'inbox/')).toEqual([]);
   });
 });

@@ -2,12 +2,12 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { discover } from '../../lib/actions/emr/discover.js';
 import { SimulatedCluster } from '../../lib/demo/cluster.js';
-import { linePrinter, logOf } from '../../lib/demo/log.js';
 import { resourceManagerOf, serve } from '../../lib/demo/server.js';
 import { generateScenario } from '../../lib/demo/workload.js';
 import { discoveryOf } from '../../lib/settings/settings.js';
 import { FolderStore } from '../../lib/store/folder.js';
 import { serveEmr } from '../support/emr.js';
+import { linePrinter, logOf } from '../support/simulated-log.js';
 import { cpuOf, inTurn, measureCommand, newFolder, printResult, SEED } from './measure.js';
 
 const MINUTE = 60_000;

@@ -3,8 +3,8 @@ import { once } from 'node:events';
 import { openSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { DAY_MS } from '../../lib/base/calendar.js';
-import { linePrinter, logOf } from '../../lib/demo/log.js';
 import { generateScenario } from '../../lib/demo/workload.js';
+import { linePrinter, logOf } from '../support/simulated-log.js';
 import { inTurn, measure, measureCommand, newFolder, printResult, RUNS, SEED } from './measure.js';
 
 const FROM = Date.parse('2026-01-05T00:00Z');

@@ -1,12 +1,12 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { logOf } from '../../lib/demo/log.js';
 import { FolderStore } from '../../lib/store/folder.js';
 import { recordsOf, storeBilledDays } from '../support/billed-days.js';
 import { useCommand } from '../support/command.js';
 import { folderOf, textOf } from '../support/logs.js';
 import { OLD_HEADER, oldRows } from '../support/old-tool.js';
+import { logOf } from '../support/simulated-log.js';
 import { scenarioOf, steadyApp, temporaryFolder } from '../support/simulation.js';
 
 const command = useCommand();

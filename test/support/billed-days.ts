@@ -64,7 +64,7 @@ export async function storeBilledDays(store, from, to, options = {}) {
     await writeTable(store, summaryTable, [row], scope);
   }
   if (keepsRecord) return;
-  const [known] = (await readRecord(store, cluster))?.record.lives ?? [];
+  const [known] = (await readRecord(store, cluster))?.lives ?? [];
   const start = Math.min(known?.from ?? Infinity, calendar.day(from).start);
   const end = Math.max(known?.to ?? 0, calendar.day(to).end - 1);
   const lives = [{ from: start, firstPoll: start, to: end, endedBy: 'final poll' }];

@@ -8,7 +8,6 @@ import { groupBy } from '../../lib/base/collections.js';
 import { readEmrFacts } from '../../lib/clusters/emr-facts.js';
 import { readRecord } from '../../lib/clusters/record.js';
 import { SimulatedCluster } from '../../lib/demo/cluster.js';
-import { logOf } from '../../lib/demo/log.js';
 import { resourceManagerOf } from '../../lib/demo/server.js';
 import { parseSettings } from '../../lib/settings/schema.js';
 import { clustersOf, discoveryOf } from '../../lib/settings/settings.js';
@@ -16,6 +15,7 @@ import { FolderStore } from '../../lib/store/folder.js';
 import { listDays, readSummary } from '../../lib/tables/stored-days.js';
 import { serveEmr } from './emr.js';
 import { textOf } from './logs.js';
+import { logOf } from './simulated-log.js';
 import { MINUTE, NO_WAITS, scenarioOf, serveForTest, temporaryFolder } from './simulation.js';
 
 export const LOG_URI = 's3n://logs/emr/';
@@ -149,7 +149,7 @@ export async function emrWorld(start, given = {}) {
       });
     },
     facts: (id) => readEmrFacts(store, id),
-    record: async (name) => (await readRecord(store, name))?.record,
+    record: (name) => readRecord(store, name),
     summary: (cluster, date) => readSummary(store, { cluster, date }),
     days: async () => (await listDays(store, {})).map(({ cluster, date }) => `${cluster} ${date}`),
   };

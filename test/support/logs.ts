@@ -5,11 +5,11 @@ import { parse } from 'csv-parse/sync';
 import { storeLogFiles } from '../../lib/actions/import-log-files.js';
 import { importLogs } from '../../lib/actions/import-logs.js';
 import { replayLogs } from '../../lib/actions/replay-logs.js';
-import { linePrinter } from '../../lib/demo/log.js';
 import { secondsBetween } from '../../lib/demo/model.js';
 import { findFiles } from '../../lib/sources/rm-log/files.js';
 import { FolderStore } from '../../lib/store/folder.js';
 import { ReplayCache } from '../../lib/store/replay-cache.js';
+import { linePrinter } from './simulated-log.js';
 import { at, temporaryFolder } from './simulation.js';
 
 export const textOf = (lines, layout = 'apache', zone = 'UTC') => [...lines].map(linePrinter(layout, zone)).join('');

@@ -178,7 +178,7 @@ async function endedOwnerOf(task: ClusterTask): Promise<EmrFacts | undefined> {
 /** Returns the facts for the cluster's `emrId`, or else for the newest EMR cluster that has had its name. */
 async function factsOfListed({ store, cluster: { name, emrId } }: ClusterTask): Promise<EmrFacts | undefined> {
   if (emrId) return readEmrFacts(store, emrId);
-  const record = (await unlessUserError(readRecord(store, name)))?.record;
+  const record = await unlessUserError(readRecord(store, name));
   const ids = [
     record && 'lives' in record && record.emr?.at(-1)?.id,
     (await store.get(EMR.aliases + name))?.toString(),

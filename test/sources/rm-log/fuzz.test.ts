@@ -2,11 +2,11 @@ import { Readable } from 'node:stream';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { UserError } from '../../../lib/base/errors.js';
-import { logOf } from '../../../lib/demo/log.js';
 import { generateScenario } from '../../../lib/demo/workload.js';
 import { readLogFile } from '../../../lib/sources/rm-log/read-file.js';
 import { MAX_LINE_BYTES } from '../../../lib/sources/rm-log/scanner.js';
 import { logStore, realLog, textOf } from '../../support/logs.js';
+import { logOf } from '../../support/simulated-log.js';
 import { at, DAY, scenarioOf, steadyApp } from '../../support/simulation.js';
 
 const SEED = Number(process.env.FUZZ_SEED ?? 12);

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { AUDIT, linePrinter, logOf, SUMMARY } from '../../../lib/demo/log.js';
 import { replayFiles, textOf } from '../../support/logs.js';
+import { AUDIT, linePrinter, logOf, SUMMARY } from '../../support/simulated-log.js';
 import { at, HOUR, MINUTE, scenarioOf, steadyApp } from '../../support/simulation.js';
 
 const START = at('2026-03-09 08:00');

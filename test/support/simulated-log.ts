@@ -1,7 +1,7 @@
-import { Calendar } from '../base/calendar.js';
-import { type Amounts, MEMORY, VCORES } from '../base/resources.js';
-import { SimulatedCluster } from './cluster.js';
-import { type Containers, capacityAt, type Restart, type Scenario, type SimulatedApp } from './model.js';
+import { Calendar } from '../../lib/base/calendar.js';
+import { type Amounts, MEMORY, VCORES } from '../../lib/base/resources.js';
+import { SimulatedCluster } from '../../lib/demo/cluster.js';
+import { type Containers, capacityAt, type Restart, type Scenario, type SimulatedApp } from '../../lib/demo/model.js';
 
 export interface LogLine {
   time: number;
