@@ -60,7 +60,7 @@ test('format 2 keeps its group, life and retirement, in the record and in the ev
   expect(await listClusters(copy)).toMatchObject(expected);
 });
 
-test("format 2 gives an EMR cluster's day again from EMR's facts, its polls and log, and the bill's digest", async () => {
+test("format 2 gives an EMR cluster's day again from EMR's facts, its polls and log, and the bill's extract", async () => {
   const fixture = 'test/fixtures/store-format-2-emr';
   const copy = { ...copyOf(fixture), now: () => Date.parse('2026-04-05T09:00Z') };
   const statement = () => draftStatement(copy.store, { month: '2026-03' }, copy.now());
