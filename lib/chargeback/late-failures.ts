@@ -70,10 +70,10 @@ export async function* lateFailures(
   }
 }
 
-/** For a day that should have `app_cost`, and whose apps `readSpanning` could not give. */
+/** For a day that should have `app_cost`, and has none that can be used. */
 export function unreadAppsGap({ cluster, date }: SurveyedDay): Gap {
   const advice = `run "yarn-usage price --cluster ${cluster}" with these days as --from and --to`;
-  const detail = `its app_cost is missing or cut short, so the failed and killed parts of the cost may be too low; ${advice}`;
+  const detail = `its app_cost is missing, cut short or of other prices, so the failed and killed parts of the cost may be too low; ${advice}`;
   return dayGap(cluster, date, 'unfinished', detail);
 }
 

@@ -1,5 +1,4 @@
 import { total } from '../base/collections.js';
-import { allSettled } from '../base/read-ahead.js';
 import type { StoredDay } from '../store/keys.js';
 import type { Store } from '../store/store.js';
 import { appCostTable } from '../tables/app-cost.js';
@@ -56,9 +55,9 @@ export async function writePriced(
     for (const table of hadCost ? [costTable, appCostTable] : []) await deleteTables(store, day, [table]);
     return [await writeTable(store, jobsTable, jobs, scope)];
   }
-  const keys = await allSettled([
-    writeTable(store, jobsTable, jobs, scope),
-    writeTable(store, appCostTable, charges.appCosts, scope),
-  ]);
-  return [...keys, await writeTable(store, costTable, charges.cost, scope)];
+  return [
+    await writeTable(store, jobsTable, jobs, scope),
+    await writeTable(store, appCostTable, charges.appCosts, scope),
+    await writeTable(store, costTable, charges.cost, scope),
+  ];
 }

@@ -186,6 +186,14 @@ describe('price', () => {
     },
   );
 
+  test('is joined by the answers in noticing a capacity file with no rows', async () => {
+    const run = await threeDays();
+    const key = 'capacity/day=2026-03-03/default.csv';
+    await run.store.put(key, String(await run.store.get(key)).replace(/\n[\s\S]*/, '\n'));
+    const { gaps } = await gatherFigures(run.store, { month: '2026-03' }, run.task.now());
+    expect(gaps.filter(({ kind }) => kind === 'unfinished')).toMatchObject([{ from: '2026-03-03', to: '2026-03-03' }]);
+  });
+
   test.for(['missing', 'cut'])(
     'writes an app_cost that is %s again, which the answers name until then',
     async (fault) => {
@@ -402,6 +410,15 @@ describe('a statement', () => {
     expect((await draftStatement(run.store, { month: '2026-03' }, run.cluster.now)).charges[0][figure]).toBe(65_000n);
     const wasted = async (range) => BigInt((await gatherFigures(run.store, range, run.cluster.now)).total.wasted.USD);
     expect([await wasted(MARCH), await wasted({ from: '2026-03-07' })]).toEqual([65_000n, 15_000n]);
+
+    // As when price is killed before it has written the first day's cost.
+    const key = 'cost/day=2026-03-02/default.csv';
+    const before = await run.store.get(key);
+    await priceDays(withPrices(run, perDay(10_000, undefined, { idle })), { from: '2026-03-02', to: '2026-03-02' });
+    await run.store.put(key, before);
+    const torn = await draftStatement(run.store, { month: '2026-03' }, run.cluster.now);
+    expect(torn.charges[0][figure]).toBe(55_000n);
+    expect(torn.gaps).toContainEqual(expect.objectContaining({ kind: 'unfinished', from: '2026-03-02' }));
   });
 });
 

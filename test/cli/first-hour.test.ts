@@ -49,7 +49,7 @@ test('top and page show today so far beside the days that have closed', async ()
   cluster.now = START + DAY + 3 * HOUR;
   await yarnUsage(['report'], { cwd });
   const { stdout } = await yarnUsage(['top', '--by', 'day'], { cwd });
-  expect(stdout).toMatch(/^2026-03-09 [\s\S]*^2026-03-10 [\s\S]*2026-03-10 (open|partial)/m);
+  expect(stdout).toMatch(/^2026-03-09 [\s\S]*^2026-03-10 [\s\S]*2026-03-10 silent: partial so far/m);
   expect((await yarnUsage(['page', '--out', '-'], { cwd })).stdout).toContain('<title>YARN usage, 9 – 10 Mar 2026');
 });
 

@@ -3,6 +3,7 @@ import { Calendar } from '../../base/calendar.js';
 import { type Amounts, GPU, MEMORY, VCORES } from '../../base/resources.js';
 import { readAppUses } from '../../chargeback/app-use.js';
 import { jobOf } from '../../chargeback/job-names.js';
+import { isLeftover } from '../../chargeback/same-charges.js';
 import { Teams } from '../../chargeback/teams.js';
 import type { Terms } from '../../chargeback/terms.js';
 import type { SurveyedDay } from '../../clusters/survey.js';
@@ -121,15 +122,6 @@ function addItems(row: UsageRow, line: Line): void {
     memorySeconds: line.integer(JOB.largest_app_MB_seconds) ?? 0,
     cost: line.cents(JOB.largest_app_cost) ?? 0,
   };
-}
-
-/** Whether a row of `cost` is for capacity that no app held. Those are the rows that `jobs` lacks. */
-export function isLeftover({
-  user,
-  apps,
-  used_MB_seconds: used,
-}: Pick<Charge, 'user' | 'apps' | 'used_MB_seconds'>): boolean {
-  return user === '' && apps === 0 && used === 0;
 }
 
 /** Whichever dimension is asked for, the row is named by its kind: idle, start-up or unmeasured. */

@@ -1,12 +1,22 @@
 import type { Absences } from '../../analysis/coverage.js';
-import { type Charge, type Filters, filterOf, UNPRICED, type UsageDay, type UsageRow } from '../../analysis/usage.js';
+import {
+  type CapacityHour,
+  type Charge,
+  type Filters,
+  filterOf,
+  UNPRICED,
+  type UsageDay,
+  type UsageRow,
+} from '../../analysis/usage.js';
 import { datesBetween } from '../../base/calendar.js';
 import { least, total } from '../../base/collections.js';
 import { UserError } from '../../base/errors.js';
 import { expectShortLivedObjects } from '../../base/heap.js';
 import { readAhead } from '../../base/read-ahead.js';
+import { MEMORY } from '../../base/resources.js';
 import { billGaps } from '../../chargeback/bill/gaps.js';
 import { PriceLists } from '../../chargeback/price-lists.js';
+import { isLeftover, sumToCharges } from '../../chargeback/same-charges.js';
 import { gapOf, statusGapOf } from '../../chargeback/statement/gaps.js';
 import type { ChosenCluster } from '../../clusters/choose.js';
 import { dayGap, type Gap, joinGaps } from '../../clusters/gaps.js';
@@ -22,7 +32,6 @@ import type { StoreTask } from '../task.js';
 import { readHours, readRates, readStartUpCost } from './day-rates.js';
 import {
   type DayFiles,
-  isLeftover,
   leftoverRow,
   readAccountRows,
   readAppCharges,
@@ -38,6 +47,7 @@ import { currentTerms } from './terms.js';
 /** Bytes that wait longer than a few large days are freed late. A fleet's days are many and small. */
 const DATES_AHEAD = 3;
 const MOST_DAYS_AHEAD = 16;
+const MEASURE_AGAIN = 'write it again with "yarn-usage report --from"';
 const MANY_DAYS = 14;
 /** A day with a gap of these kinds is too low or too high, and so is not compared. */
 const NOT_WHOLE: readonly Gap['kind'][] = ['doubled', 'unfinished', 'awaiting', 'unbilled'];
@@ -171,6 +181,7 @@ export class UsageReader {
     if (!hasJobs && !isImported && summary.apps) this.noteNoJobs(day, jobs === undefined);
     const work = hasJobs ? jobs : await (charges ? readPayerRows(files) : readAccountRows(files));
     const leftovers = (charges ?? []).filter(isLeftover).map((charge) => leftoverRow(files, charge));
+    const hours = detail === 'causes' && !isImported ? await this.readHours(files) : undefined;
     const isOver = summary.closed && date !== this.todayOf(cluster);
     const usage: UsageDay = {
       cluster: name,
@@ -184,8 +195,7 @@ export class UsageReader {
       rows: work.concat(leftovers),
       charges: itemized ? charges : undefined,
     };
-    if (detail === 'causes' && !isImported) {
-      const hours = await readHours(files);
+    if (hours) {
       usage.hours = hours;
       usage.startUpCost = await readStartUpCost(files);
       // Hours that were billed outside the cluster's life bought none of its capacity.
@@ -194,6 +204,16 @@ export class UsageReader {
       usage.rates = charges && (await readRates(files, { lists: this.lists, cluster, hours, cost }));
     }
     return { files, usage, charges: detail === 'apps' ? charges : undefined, hasJobs };
+  }
+
+  private async readHours(files: DayFiles): Promise<CapacityHour[]> {
+    const hours = await readHours(files);
+    const { cluster, date, summary } = files.day;
+    const memorySeconds = total(hours.map(({ offered }) => offered[MEMORY] ?? 0));
+    if (memorySeconds !== (summary.capacity_MB_seconds ?? memorySeconds)) {
+      this.note(dayGap(cluster, date, 'unfinished', `its capacity and its summary disagree; ${MEASURE_AGAIN}`));
+    }
+    return hours;
   }
 
   private costOf(charges: readonly Charge[]): number {
@@ -229,7 +249,7 @@ export class UsageReader {
   private async *appRows({ files, usage, charges }: LoadedDay): AsyncGenerator<UsageRow[]> {
     const { day } = files;
     const appCharges = charges ? await readAppCharges(files) : [];
-    if (!appCharges || (charges && !chargeTheSame(appCharges, charges))) {
+    if (!appCharges || (charges && !sumToCharges(appCharges, charges))) {
       this.noteNoJobs(day, false);
       return yield usage.rows;
     }
@@ -241,7 +261,7 @@ export class UsageReader {
       yield rows;
     }
     if (memorySeconds === (day.summary.used_MB_seconds ?? 0)) return;
-    const detail = 'its apps and its summary disagree; write it again with "yarn-usage report --from"';
+    const detail = `its apps and its summary disagree; ${MEASURE_AGAIN}`;
     this.note(dayGap(day.cluster, day.date, 'unfinished', detail));
   }
 }
@@ -250,33 +270,9 @@ function keysOf({ cluster, from, to }: Gap): string[] {
   return datesBetween(from, to).map((date) => `${cluster}/${date}`);
 }
 
-type Payment = Pick<Charge, 'team' | 'user' | 'queue' | 'cost'>;
-
-/** Whether finer rows sum to each row of `cost`. `jobs` has them in the same order, which spares a look-up for each. */
-function chargeTheSame(rows: readonly Payment[], charges: readonly Charge[]): boolean {
-  const payers = charges.filter((charge) => !isLeftover(charge));
-  const rest = payers.map(({ cost }) => cost);
-  const keyOf = ({ team, user, queue }: Payment): string => `${team}\n${user}\n${queue}`;
-  let places: Map<string, number> | undefined;
-  let place = 0;
-  for (const row of rows) {
-    if (!isSamePayer(row, payers[place]) && !isSamePayer(row, payers[++place])) {
-      places ??= new Map(payers.map((payer, index) => [keyOf(payer), index]));
-      place = places.get(keyOf(row)) ?? -1;
-      if (place < 0) return false;
-    }
-    rest[place] = (rest[place] as number) - row.cost;
-  }
-  return rest.every((cost) => cost === 0);
-}
-
-function isSamePayer(a: Payment, b: Payment | undefined): boolean {
-  return a.user === b?.user && a.queue === b.queue && a.team === b.team;
-}
-
 function agree(jobs: readonly UsageRow[], charges: readonly Charge[]): boolean {
   const memorySeconds = total(jobs.map((job) => job.memorySeconds));
-  return memorySeconds === total(charges.map((row) => row.used_MB_seconds)) && chargeTheSame(jobs, charges);
+  return memorySeconds === total(charges.map((row) => row.used_MB_seconds)) && sumToCharges(jobs, charges);
 }
 
 /** Jobs with a cost on a day that has none are left from a run that was cut short. */

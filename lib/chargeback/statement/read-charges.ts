@@ -1,3 +1,4 @@
+import { entryOf } from '../../base/collections.js';
 import { readAhead } from '../../base/read-ahead.js';
 import type { Gap } from '../../clusters/gaps.js';
 import type { SurveyedDay } from '../../clusters/survey.js';
@@ -5,7 +6,8 @@ import type { Store } from '../../store/store.js';
 import { costTable } from '../../tables/cost.js';
 import { prefetched } from '../../tables/prefetch.js';
 import type { TableFiles } from '../../tables/reader.js';
-import { lateFailures, unreadAppsGap } from '../late-failures.js';
+import { type LateFailure, lateFailures, unreadAppsGap } from '../late-failures.js';
+import { isPricedOnce } from '../same-charges.js';
 import { readCost, type StoredCost } from '../stored-cost.js';
 import { ChargeTally } from './charges.js';
 import type { MonthCharge } from './statement.js';
@@ -45,6 +47,14 @@ export async function readMonthCharges(
   const onUnread = (day: SurveyedDay): void => {
     if (withAppCosts.has(day)) gaps.push(unreadAppsGap(day));
   };
-  for await (const failure of lateFailures(store, priced, onUnread)) tally.addLateFailure(failure);
+  const byDay = new Map<string, LateFailure[]>();
+  for await (const failure of lateFailures(store, priced, onUnread)) {
+    entryOf(byDay, `${failure.cluster}/${failure.date}`, () => []).push(failure);
+  }
+  const failedOn = priced.filter(({ cluster, date }) => byDay.has(`${cluster}/${date}`));
+  for await (const [day, isSound] of readAhead(failedOn, FILES_AT_ONCE, (each) => isPricedOnce(store, each))) {
+    if (!isSound) onUnread(day);
+    else for (const failure of byDay.get(`${day.cluster}/${day.date}`) ?? []) tally.addLateFailure(failure);
+  }
   return { charges: tally.charges(), gaps };
 }
