@@ -63,7 +63,9 @@ export async function checkPoll(task: ClusterTask, poll: CandidatePoll): Promise
 }
 
 async function lastSeenBefore(log: PollLog, poll: CandidatePoll): Promise<LastSeen | undefined> {
-  if (followsAnEnd(poll)) return undefined;
+  // With no poll left, as when all have expired, only the record tells whether the life goes on.
+  const life = currentRecord(poll)?.lives.at(-1);
+  if (poll.newest ? followsAnEnd(poll) : !life || life.to !== undefined) return undefined;
   const { header, previous } = poll;
   if (previous) {
     if (previous.began <= header.began + CLOCK_SLACK_MS) return previous;

@@ -284,6 +284,14 @@ test('a damaged claim lets in no second name', async () => {
   await expect(run.pollAt(BORN + HOUR)).rejects.toThrow('This ResourceManager is cluster default');
 });
 
+test('another ResourceManager is refused under a live name whose polls are all gone', async () => {
+  const run = await started();
+  const other = await simulate(scenarioOf(BORN - DAY, []), { store: run.store });
+  for await (const key of run.store.list('polls/')) await run.store.delete(key);
+  await expect(other.pollAt(BORN + HOUR)).rejects.toThrow('This is not the ResourceManager of cluster default');
+  await expect(run.pollAt(BORN + HOUR)).resolves.toBeDefined();
+});
+
 test('a cost that has lost its last row, of idle capacity, is in doubt', async () => {
   const run = await started();
   await run.pollAndWriteAt(MIDNIGHT + 20 * MINUTE);
