@@ -25,7 +25,7 @@ export function idleCapacityOf({ currency, cost, startUpCost: startUp = 0, rows,
     };
   }
   const measured = rows.filter(({ idleCost, team }) => idleCost > 0 && team !== UNMEASURED);
-  const unmeasured = total(rows.map((row) => (row.team === UNMEASURED ? row.cost : 0)));
+  const unmeasured = total(rows.filter(({ team }) => team === UNMEASURED).map((row) => row.cost));
   return {
     whole: cost - startUp - unmeasured,
     idle: Math.max(0, total(measured.map((row) => row.idleCost)) - startUp),

@@ -35,7 +35,7 @@ class Series {
   open(day: number): void {
     if (this.lastDay === day) return;
     if (this.end === this.values.length) {
-      const larger = new Float32Array(Math.ceil(this.length * 1.5) * FIELDS.length);
+      const larger = new Float32Array(2 * this.end);
       larger.set(this.values);
       this.values = larger;
     }
@@ -45,7 +45,7 @@ class Series {
   }
 
   add(field: number, amount: number, start = this.end - FIELDS.length): void {
-    this.values[start + field] = (this.values[start + field] as number) + amount;
+    this.values[start + field] = this.at(start + field) + amount;
   }
 
   addFailed(day: number, amount: number): void {
@@ -55,20 +55,24 @@ class Series {
   }
 
   days(): JobDay[] {
-    return Array.from({ length: this.length }, (_, index) => {
-      const at = (field: number): number => this.values[index * FIELDS.length + field] as number;
-      const own = at(OWN);
-      const failed = Math.min(own, at(FAILED));
-      return {
-        day: at(DAY),
+    const days: JobDay[] = [];
+    for (let start = 0; start < this.end; start += FIELDS.length) {
+      const own = this.at(start + OWN);
+      days.push({
+        day: this.at(start + DAY),
         own,
-        fixed: at(FIXED),
-        failed,
-        runs: at(RUNS),
-        failedRuns: at(FAILED_RUNS),
-        apps: at(APPS),
-      };
-    });
+        fixed: this.at(start + FIXED),
+        failed: Math.min(own, this.at(start + FAILED)),
+        runs: this.at(start + RUNS),
+        failedRuns: this.at(start + FAILED_RUNS),
+        apps: this.at(start + APPS),
+      });
+    }
+    return days;
+  }
+
+  private at(place: number): number {
+    return this.values[place] as number;
   }
 }
 

@@ -144,10 +144,15 @@ function byRun(days: readonly JobDay[]): JobDay[] {
   if (isLongLived(days)) return days.map((day) => ({ ...day, runs: day.apps }));
   const joined: JobDay[] = [];
   for (const day of days) {
-    const last = joined.at(-1);
-    if (day.runs > 0) joined.push({ ...day });
-    else if (last) for (const field of ['own', 'fixed', 'failed', 'failedRuns'] as const) last[field] += day[field];
+    if (day.runs > 0) joined.push(day);
+    else if (joined.length > 0) joined.push(withCostsOf(joined.pop() as JobDay, day));
   }
+  return joined;
+}
+
+function withCostsOf(day: JobDay, later: JobDay): JobDay {
+  const joined = { ...day };
+  for (const field of ['own', 'fixed', 'failed', 'failedRuns'] as const) joined[field] += later[field];
   return joined;
 }
 
