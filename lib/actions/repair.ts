@@ -6,7 +6,8 @@ import { ClusterDirectory, READS_AT_ONCE } from '../clusters/directory.js';
 import { rewound } from '../clusters/life-events.js';
 import type { PollHeader } from '../ledger/poll.js';
 import { PollLog } from '../store/poll-log.js';
-import { readSummary } from '../tables/stored-days.js';
+import { unlessDamaged } from '../tables/reader.js';
+import { readSummary, type StoredSummary } from '../tables/stored-days.js';
 import { openCluster, refuseExcluded } from './open-cluster.js';
 import type { ClusterTask, DaysOutcome } from './task.js';
 import { writeDays } from './write-days.js';
@@ -44,9 +45,12 @@ async function undoEarlyPolls(task: ClusterTask, lastPoll: number): Promise<Cloc
   const delay = record.closeAfterMinutes * MINUTE_MS;
   const from = soundUntil > 0 ? calendar.dateOf(soundUntil - delay) : '';
   const to = calendar.dateOf(Math.max(...wrong.map(({ time }) => time)) + HOUR_MS);
-  const dates = (await directory.daysOf(cluster.name))
-    .map(({ date }) => date)
-    .filter((date) => date >= from && date <= to);
+  const stored = await directory.daysOf(cluster.name);
+  // A damaged poll does not say which one it followed, so the days that it closed can lie before `from`.
+  const isAffected = await mapAhead(stored, READS_AT_ONCE, async (day) =>
+    day.date < from ? isClosedByOneOf(wrong, await unlessDamaged(readSummary(store, day))) : day.date <= to,
+  );
+  const dates = stored.filter((_, index) => isAffected[index]).map(({ date }) => date);
   const { days } = await writeDays(task, known, dates, { distrustsStored: true, removesOutside: true });
   for (const day of days.filter(({ status, keys }) => status !== 'unknown' && keys.length === 0)) {
     if ((await readSummary(store, day))?.source === 'import') continue;
@@ -67,4 +71,10 @@ async function harmfulPolls(log: PollLog): Promise<Pick<PollHeader, 'time' | 'fo
   });
   const followed = new Set(polls.map(({ follows }) => follows));
   return polls.filter(({ time, clockAheadMs = 0 }) => clockAheadMs <= CLOCK_SLACK_MS || followed.has(time));
+}
+
+function isClosedByOneOf(polls: readonly Pick<PollHeader, 'time'>[], summary: StoredSummary | undefined): boolean {
+  // The summary's time is cut to the second.
+  const second = Date.parse(summary?.last_poll ?? '');
+  return polls.some(({ time }) => time >= second && time < second + 1000);
 }

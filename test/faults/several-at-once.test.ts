@@ -159,6 +159,17 @@ test('a cluster that is out of the figures is not repaired, as its days would co
   await expect(repairClock(run.task)).rejects.toThrow('clusters include default');
 });
 
+test('a repair finds the days that a damaged future poll closed, though polling has gone on since', async () => {
+  const run = await started();
+  await run.pollAndWriteAt(MIDNIGHT + HOUR);
+  const { poll } = await run.pollAndWriteAt(BORN + 9 * DAY);
+  await run.store.put(poll.key, '');
+  await run.store.put(`${poll.key}.set-aside`, '');
+  await expect(run.pollAt(MIDNIGHT + 2 * DAY + HOUR)).rejects.toThrow('clusters repair default');
+  await repairClock(run.task);
+  expect((await run.summary('2026-03-10')).last_poll).toBe('2026-03-12T01:00:00+00:00');
+});
+
 test('a repair that cannot replace a swollen day says so, and so does the statement', async () => {
   const run = await started();
   const { poll } = await run.pollAndWriteAt(MIDNIGHT + HOUR);
