@@ -1,6 +1,6 @@
 import { entryOf, least } from '../base/collections.js';
 import { readAhead } from '../base/read-ahead.js';
-import { dayGap, type Gap } from '../clusters/gaps.js';
+import { dayGap, type Gap, runAgainAdvice } from '../clusters/gaps.js';
 import type { SurveyedDay } from '../clusters/survey.js';
 import type { Store } from '../store/store.js';
 import { appCostTable } from '../tables/app-cost.js';
@@ -72,7 +72,7 @@ export async function* lateFailures(
 
 /** For a day that should have `app_cost`, and has none that can be used. */
 export function unreadAppsGap({ cluster, date }: SurveyedDay): Gap {
-  const advice = `run "yarn-usage price --cluster ${cluster}" with these days as --from and --to`;
+  const advice = runAgainAdvice('price', cluster);
   const detail = `its app_cost is missing, cut short or of other prices, so the failed and killed parts of the cost may be too low; ${advice}`;
   return dayGap(cluster, date, 'unfinished', detail);
 }

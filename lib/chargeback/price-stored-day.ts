@@ -1,6 +1,7 @@
 import { Calendar } from '../base/calendar.js';
 import { type Amounts, MEMORY, VCORES } from '../base/resources.js';
 import type { ChosenCluster } from '../clusters/choose.js';
+import { MEASURE_AGAIN } from '../clusters/gaps.js';
 import type { SurveyedDay } from '../clusters/survey.js';
 import type { TeamRule } from '../settings/chargeback.js';
 import type { Store } from '../store/store.js';
@@ -34,7 +35,6 @@ export interface PricingResult {
 }
 
 const NOT_AS_SUMMARY = "it does not add up to the day's summary";
-const MEASURE_AGAIN = 'write it again with "yarn-usage report --from"';
 
 /** Prices a measured day from its tables alone. */
 export async function priceStoredDay(

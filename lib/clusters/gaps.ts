@@ -135,3 +135,10 @@ function dayCount(gaps: readonly Gap[]): number {
 export function importLogsAdvice(cluster: string): string {
   return `the ResourceManager's logs of that time can heal it: "yarn-usage import LOG_FOLDER --cluster ${cluster}"`;
 }
+
+export const MEASURE_AGAIN = 'write it again with "yarn-usage report --from"';
+
+/** It names no date, so that the gaps of neighbouring days can be joined. */
+export function runAgainAdvice(command: 'price' | 'report', cluster: string): string {
+  return `run "yarn-usage ${command} --cluster ${cluster}" with these days as --from and --to`;
+}

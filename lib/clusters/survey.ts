@@ -11,7 +11,7 @@ import { type ChosenCluster, chooseClusters } from './choose.js';
 import { ClusterDirectory, READS_AT_ONCE } from './directory.js';
 import { discoveryGaps } from './discovery-gaps.js';
 import { findDuplicateClusters } from './duplicates.js';
-import { dayGap, describeGaps, type Gap, joinGaps } from './gaps.js';
+import { dayGap, describeGaps, type Gap, joinGaps, runAgainAdvice } from './gaps.js';
 import {
   type DateSpan,
   expectedDates,
@@ -156,14 +156,7 @@ function gapsInLife(
     const cause = isOutside
       ? 'nothing shows that the cluster existed then'
       : 'more is known of the cluster than when it was written';
-    gaps.push(
-      dayGap(
-        name,
-        date,
-        'outdated',
-        `${cause}; run "yarn-usage report --cluster ${name}" with these days as --from and --to`,
-      ),
-    );
+    gaps.push(dayGap(name, date, 'outdated', `${cause}; ${runAgainAdvice('report', name)}`));
   }
   const doubt = doubtAbout(cluster, range, now);
   // A clock that was ahead leaves days in the future.

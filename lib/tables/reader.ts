@@ -43,8 +43,7 @@ export interface ReadOptions<Name> extends LineOptions {
   columns?: readonly Name[];
 }
 
-/** Makes a row of a line, or passes it over. */
-export type RowMaker<Row> = (line: Line) => Row | undefined;
+type RowMaker<Row> = (line: Line) => Row;
 
 let parsing: Promise<{ papa: typeof Papa; cache: CellCache }> | undefined;
 
@@ -106,8 +105,7 @@ export async function* makeBatches<Row>(
         }
         if (found > end || !line.moveTo(bytes, start, end)) continue;
         if (until?.(line, made + rows.length)) return yield rows;
-        const row = makeRow(line);
-        if (row !== undefined) rows.push(row);
+        rows.push(makeRow(line));
       }
       rest = bytes.subarray(start);
       made += rows.length;

@@ -19,7 +19,7 @@ import { PriceLists } from '../../chargeback/price-lists.js';
 import { isLeftover, sumToCharges } from '../../chargeback/same-charges.js';
 import { gapOf, statusGapOf } from '../../chargeback/statement/gaps.js';
 import type { ChosenCluster } from '../../clusters/choose.js';
-import { dayGap, type Gap, joinGaps } from '../../clusters/gaps.js';
+import { dayGap, type Gap, joinGaps, MEASURE_AGAIN, runAgainAdvice } from '../../clusters/gaps.js';
 import { exclusionNote, groupsOf } from '../../clusters/survey.js';
 import { UNMEASURED } from '../../settings/chargeback.js';
 import { capacityTable } from '../../tables/capacity.js';
@@ -47,7 +47,6 @@ import { currentTerms } from './terms.js';
 /** Bytes that wait longer than a few large days are freed late. A fleet's days are many and small. */
 const DATES_AHEAD = 3;
 const MOST_DAYS_AHEAD = 16;
-const MEASURE_AGAIN = 'write it again with "yarn-usage report --from"';
 const MANY_DAYS = 14;
 /** A day with a gap of these kinds is too low or too high, and so is not compared. */
 const NOT_WHOLE: readonly Gap['kind'][] = ['doubled', 'unfinished', 'awaiting', 'unbilled'];
@@ -238,7 +237,7 @@ export class UsageReader {
   }
 
   private noteNoJobs({ cluster, date }: ReadableDay, isMissing: boolean): void {
-    const advice = `run "yarn-usage price --cluster ${cluster}" with these days as --from and --to`;
+    const advice = runAgainAdvice('price', cluster);
     this.note(
       isMissing
         ? dayGap(cluster, date, 'outdated', `its jobs and runs are not stored, and show as (unknown); ${advice}`)

@@ -1,5 +1,5 @@
 import { datesBetween } from '../../base/calendar.js';
-import { dayGap, type Gap, importLogsAdvice } from '../../clusters/gaps.js';
+import { dayGap, type Gap, importLogsAdvice, MEASURE_AGAIN } from '../../clusters/gaps.js';
 import type { SurveyedDay } from '../../clusters/survey.js';
 import { type CostedUse, isCostOf } from '../stored-cost.js';
 
@@ -14,7 +14,7 @@ export function gapOf(day: SurveyedDay, cost: CostedUse | undefined): Gap | unde
     return gap('unpriced', `no price held when it was written, so no cost is counted${also}`);
   }
   if (!isCostOf(cost, summary.apps, summary.used_MB_seconds)) {
-    return gap('unfinished', 'its cost and its summary disagree; write it again with "yarn-usage report --from"');
+    return gap('unfinished', `its cost and its summary disagree; ${MEASURE_AGAIN}`);
   }
   return statusGapOf(day);
 }

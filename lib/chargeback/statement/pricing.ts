@@ -2,7 +2,7 @@ import { MINUTE_MS } from '../../base/calendar.js';
 import { entryOf } from '../../base/collections.js';
 import { shortHash } from '../../base/json.js';
 import type { ChosenCluster } from '../../clusters/choose.js';
-import { dayGap, type Gap, joinGaps } from '../../clusters/gaps.js';
+import { dayGap, type Gap, joinGaps, runAgainAdvice } from '../../clusters/gaps.js';
 import { livedSeconds } from '../../clusters/lives.js';
 import type { SurveyedDay } from '../../clusters/survey.js';
 import { decides } from '../choose-list.js';
@@ -83,7 +83,7 @@ export class PricingTally {
       note(
         'in doubt',
         'release 0.1.0 charged the whole day, of which the cluster lived only a part; ' +
-          `run "yarn-usage report --cluster ${cluster.name}" with these days as --from and --to`,
+          runAgainAdvice('report', cluster.name),
       );
     }
     const isUnknown = summary.lived_seconds !== undefined && summary.vcores_count_containers === undefined;
